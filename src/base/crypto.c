@@ -1,0 +1,81 @@
+/* OpenSSL 3 deprecates HMAC_CTX, but its successor does not exist in 1.1.1. */
+#define OPENSSL_SUPPRESS_DEPRECATED
+
+#include "base/crypto.h"
+
+#include <openssl/crypto.h>
+#include <openssl/err.h>
+#include <openssl/evp.h>
+#include <openssl/hmac.h>
+#include <openssl/rand.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* These calls fail only without memory or with a broken OpenSSL, and no answer is safe then. */
+static void require(bool succeeded)
+{
+    if (succeeded)
+        return;
+    fputs("hookwell: OpenSSL failed\n", stderr);
+    ERR_print_errors_fp(stderr);
+    abort();
+}
+
+static const EVP_MD *method_of(enum digest digest)
+{
+    return digest == DIGEST_SHA1     ? EVP_sha1()
+           : digest == DIGEST_SHA512 ? EVP_sha512()
+                                     : EVP_sha256();
+}
+
+struct bytes crypto_sha256(struct arena *arena, struct bytes message)
+{
+    unsigned char *hash = NEW_ARRAY(arena, unsigned char, EVP_MAX_MD_SIZE);
+    unsigned int len = 0;
+
+    require(EVP_Digest(message.data, message.len, hash, &len, EVP_sha256(), NULL));
+    return (struct bytes){ (const char *)hash, len };
+}
+
+struct bytes crypto_hmac(struct arena *arena, enum digest digest, struct bytes key,
+                         const struct bytes_list *parts)
+{
+    unsigned char *mac = NEW_ARRAY(arena, unsigned char, EVP_MAX_MD_SIZE);
+    unsigned int len = 0;
+    HMAC_CTX *context = HMAC_CTX_new();
+
+    require(context && HMAC_Init_ex(context, key.data, (int)key.len, method_of(digest), NULL));
+    for (size_t i = 0; i < parts->count; i++) {
+        const struct bytes part = parts->items[i];
+        require(HMAC_Update(context, (const unsigned char *)part.data, part.len));
+    }
+    require(HMAC_Final(context, mac, &len));
+    HMAC_CTX_free(context);
+    return (struct bytes){ (const char *)mac, len };
+}
+
+bool crypto_equal(struct bytes a, struct bytes b)
+{
+    return a.data && b.data && a.len == b.len && CRYPTO_memcmp(a.data, b.data, a.len) == 0;
+}
+
+bool crypto_same_secret(struct bytes given, struct bytes secret)
+{
+    AUTO(arena) struct arena scratch = { 0 };
+    return given.data && secret.len &&
+           crypto_equal(crypto_sha256(&scratch, given), crypto_sha256(&scratch, secret));
+}
+
+struct bytes crypto_random(struct arena *arena, size_t size)
+{
+    unsigned char *bytes = NEW_ARRAY(arena, unsigned char, size);
+    require(RAND_bytes(bytes, (int)size) == 1);
+    return (struct bytes){ (const char *)bytes, size };
+}
+
+int64_t crypto_random_number(void)
+{
+    uint64_t number = 0;
+    require(RAND_bytes((unsigned char *)&number, sizeof number) == 1);
+    return (int64_t)(number >> 2);
+}

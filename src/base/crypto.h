@@ -1,0 +1,27 @@
+/* crypto.h - hashes, MACs and random bytes from OpenSSL. */
+#pragma once
+
+#include "base/bytes.h"
+
+enum digest {
+    DIGEST_SHA256,
+    DIGEST_SHA1,
+    DIGEST_SHA512,
+};
+
+struct bytes crypto_sha256(struct arena *arena, struct bytes message);
+
+/* The message is the concatenation of `parts`, so that a large body need not be copied. */
+struct bytes crypto_hmac(struct arena *arena, enum digest digest, struct bytes key,
+                         const struct bytes_list *parts);
+
+/* The time taken depends on the lengths alone. */
+bool crypto_equal(struct bytes a, struct bytes b);
+
+/* For a secret whose length is secret too. */
+bool crypto_same_secret(struct bytes given, struct bytes secret);
+
+struct bytes crypto_random(struct arena *arena, size_t size);
+
+/* Uniform from 0 to 2^62 - 1. */
+int64_t crypto_random_number(void);

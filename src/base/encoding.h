@@ -1,0 +1,25 @@
+/* encoding.h - hex, base64, percent-encoding and forms. Decoders give NO_BYTES for bad input. */
+#pragma once
+
+#include "base/bytes.h"
+
+void hex_append(struct buffer *out, struct bytes bytes);
+const char *hex_encode(struct arena *arena, struct bytes bytes);
+struct bytes hex_decode(struct arena *arena, struct bytes text);
+
+/* Replaces each `marker` and two hex digits by that byte. A marker without them stays. */
+struct bytes hex_unescape(struct arena *arena, struct bytes text, const char *marker);
+
+const char *base64_encode(struct arena *arena, struct bytes bytes);
+
+/* The standard alphabet; the padding may be missing. */
+struct bytes base64_decode(struct arena *arena, struct bytes text);
+
+/* Safe in a path segment and in a query value. */
+const char *url_encode(struct arena *arena, struct bytes bytes);
+
+/* Decodes a name or value of a query string or form. */
+struct bytes form_decode(struct arena *arena, struct bytes text);
+
+/* The first value of `name`, or NO_BYTES. */
+struct bytes form_value(struct arena *arena, struct bytes form, const char *name);

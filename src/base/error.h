@@ -1,0 +1,33 @@
+/* error.h - a failure, described where it is detected and reported once, at the edge. */
+#pragma once
+
+#include "base/macros.h"
+
+#include <stdbool.h>
+
+enum error_kind {
+    ERR_INVALID,   /* wrong usage or configuration */
+    ERR_TEMPORARY, /* the same call may succeed later */
+    ERR_PERMANENT, /* the same call will fail again */
+};
+
+struct error {
+    enum error_kind kind;
+    char message[768];
+    char hint[256]; /* what to do about it; may be empty */
+};
+
+void error_describe(struct error *err, enum error_kind kind, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+void error_add_hint(struct error *err, const char *format, ...) PRINTF_LIKE(2, 3);
+void error_add_context(struct error *err, const char *format, ...) PRINTF_LIKE(2, 3);
+
+static inline bool error_failed(void)
+{
+    return false;
+}
+
+/* Each is false, so that it can be returned, and a macro, so that analysers know it. */
+#define error_set(...) (error_describe(__VA_ARGS__), error_failed())
+#define error_hint(...) (error_add_hint(__VA_ARGS__), error_failed())
+#define error_prefix(...) (error_add_context(__VA_ARGS__), error_failed())

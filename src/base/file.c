@@ -1,0 +1,95 @@
+#include "base/file.h"
+
+#include "base/units.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+void fd_cleanup(int *fd)
+{
+    if (*fd >= 0)
+        close(*fd);
+    *fd = -1;
+}
+
+bool file_error(struct error *err, const char *action, const char *path)
+{
+    return error_set(err, ERR_TEMPORARY, "cannot %s %s: %s", action, path, strerror(errno));
+}
+
+bool file_read_fd(struct arena *arena, int fd, const char *name, size_t limit,
+                  struct bytes *content, struct error *err)
+{
+    enum {
+        CHUNK = 16 * KIB
+    };
+    struct buffer buffer = { .arena = arena };
+
+    for (;;) {
+        const ssize_t got = read(fd, buffer_reserve(&buffer, CHUNK), CHUNK);
+        if (got == 0)
+            break;
+        if (got < 0 && errno != EINTR)
+            return file_error(err, "read", name);
+        if (got > 0)
+            buffer_commit(&buffer, (size_t)got);
+        if (buffer.len > limit)
+            return error_set(err, ERR_PERMANENT, "%s is larger than %s", name,
+                             units_format_size(arena, limit));
+    }
+    *content = buffer_bytes(&buffer);
+    return true;
+}
+
+bool file_read(struct arena *arena, const char *path, size_t limit, struct bytes *content,
+               struct error *err)
+{
+    AUTO(fd) int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0) {
+        file_error(err, "read", path);
+        return false;
+    }
+    return file_read_fd(arena, fd, path, limit, content, err);
+}
+
+bool file_write_fd(int fd, struct bytes content)
+{
+    while (content.len) {
+        const ssize_t written = write(fd, content.data, content.len);
+        if (written < 0 && errno != EINTR)
+            return false;
+        if (written > 0)
+            content = (struct bytes){ content.data + written, content.len - (size_t)written };
+    }
+    return true;
+}
+
+const char *path_folder(struct arena *arena, const char *path)
+{
+    return dirname(arena_strdup(arena, path));
+}
+
+const char *path_resolve(struct arena *arena, const char *folder, const char *path)
+{
+    char working[PATH_MAX];
+
+    if (!folder)
+        folder = getcwd(working, sizeof working);
+    if (path[0] == '/' || !folder)
+        return arena_strdup(arena, path);
+    while (strncmp(path, "./", 2) == 0)
+        path += 2;
+    return arena_printf(arena, "%s/%s", strcmp(folder, "/") == 0 ? "" : folder, path);
+}
+
+const char *path_of_program(struct arena *arena)
+{
+    /* Unlike argv[0] this is a path even after a search of PATH, and under suEXEC. */
+    const char *path = (const char *)getauxval(AT_EXECFN); /* NOLINT(performance-no-int-to-ptr) */
+    return path_resolve(arena, NULL, path ? path : "hookwell");
+}

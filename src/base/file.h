@@ -1,0 +1,28 @@
+/* file.h - whole files, descriptors and paths. */
+#pragma once
+
+#include "base/bytes.h"
+#include "base/error.h"
+
+/* For AUTO(fd): closes it unless it is -1, and sets it to -1. */
+void fd_cleanup(int *fd);
+
+/* Both refuse more than `limit` bytes. `name` is for messages. */
+MUST_USE bool file_read(struct arena *arena, const char *path, size_t limit, struct bytes *content,
+                        struct error *err);
+MUST_USE bool file_read_fd(struct arena *arena, int fd, const char *name, size_t limit,
+                           struct bytes *content, struct error *err);
+
+/* Sets errno on failure. */
+MUST_USE bool file_write_fd(int fd, struct bytes content);
+
+/* Describes errno as "cannot ACTION PATH: ...", and returns false. */
+bool file_error(struct error *err, const char *action, const char *path);
+
+const char *path_folder(struct arena *arena, const char *path);
+
+/* `path` if it is absolute, otherwise below `folder`; a NULL `folder` is the working one. */
+const char *path_resolve(struct arena *arena, const char *folder, const char *path);
+
+/* The path this program was started by. Links are not followed. */
+const char *path_of_program(struct arena *arena);

@@ -1,0 +1,84 @@
+#include "base/http.h"
+
+#include "base/text.h"
+
+#include <string.h>
+#include <strings.h>
+
+const char *http_header(const struct http_headers *headers, const char *name)
+{
+    for (size_t i = 0; i < headers->count; i++)
+        if (strcasecmp(headers->items[i].name, name) == 0)
+            return headers->items[i].value;
+    return NULL;
+}
+
+void http_remove_header(struct http_headers *headers, const char *name)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < headers->count; i++)
+        if (strcasecmp(headers->items[i].name, name) != 0)
+            headers->items[kept++] = headers->items[i];
+    headers->count = kept;
+}
+
+void http_set_header(struct arena *arena, struct http_headers *headers, const char *name,
+                     const char *value)
+{
+    const struct http_header header = {
+        text_printable(arena, bytes_of(name), TEXT_ASCII),
+        text_printable(arena, bytes_of(value), TEXT_LINE),
+    };
+    http_remove_header(headers, name);
+    APPEND(arena, headers, header);
+}
+
+bool http_is_method(const struct http_request *request, const char *method)
+{
+    return strcmp(request->method, method) == 0;
+}
+
+bool http_is_form(const struct http_headers *headers)
+{
+    struct bytes type = bytes_of(http_header(headers, "content-type"));
+    return bytes_is_nocase(bytes_trim(bytes_cut(&type, ";")), "application/x-www-form-urlencoded");
+}
+
+bool http_is_success(int status)
+{
+    return status >= 200 && status <= 299;
+}
+
+void http_reply_text(struct arena *arena, struct http_response *response, enum http_status status,
+                     struct bytes text)
+{
+    response->status = (int)status;
+    response->body = text;
+    http_set_header(arena, &response->headers, "Content-Type", "text/plain; charset=utf-8");
+    http_set_header(arena, &response->headers, "X-Content-Type-Options", "nosniff");
+}
+
+const char *http_reason(int status)
+{
+    static const struct {
+        enum http_status status;
+        const char *reason;
+    } reasons[] = {
+        { HTTP_OK, "OK" },
+        { HTTP_NO_CONTENT, "No Content" },
+        { HTTP_BAD_REQUEST, "Bad Request" },
+        { HTTP_UNAUTHORIZED, "Unauthorized" },
+        { HTTP_FORBIDDEN, "Forbidden" },
+        { HTTP_NOT_FOUND, "Not Found" },
+        { HTTP_METHOD_NOT_ALLOWED, "Method Not Allowed" },
+        { HTTP_GONE, "Gone" },
+        { HTTP_CONTENT_TOO_LARGE, "Content Too Large" },
+        { HTTP_TOO_MANY_REQUESTS, "Too Many Requests" },
+        { HTTP_INTERNAL_ERROR, "Internal Server Error" },
+        { HTTP_UNAVAILABLE, "Service Unavailable" },
+    };
+    for (size_t i = 0; i < COUNT_OF(reasons); i++)
+        if ((int)reasons[i].status == status)
+            return reasons[i].reason;
+    return "";
+}

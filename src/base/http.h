@@ -1,0 +1,62 @@
+/* http.h - a request and a response as plain data, whichever way they travel. */
+#pragma once
+
+#include "base/bytes.h"
+
+enum http_status {
+    HTTP_OK = 200,
+    HTTP_NO_CONTENT = 204,
+    HTTP_BAD_REQUEST = 400,
+    HTTP_UNAUTHORIZED = 401,
+    HTTP_FORBIDDEN = 403,
+    HTTP_NOT_FOUND = 404,
+    HTTP_METHOD_NOT_ALLOWED = 405,
+    HTTP_GONE = 410,
+    HTTP_CONTENT_TOO_LARGE = 413,
+    HTTP_TOO_MANY_REQUESTS = 429,
+    HTTP_INTERNAL_ERROR = 500,
+    HTTP_UNAVAILABLE = 503,
+};
+
+struct http_header {
+    const char *name;
+    const char *value;
+};
+
+struct http_headers {
+    LIST_OF(struct http_header);
+};
+
+struct http_request {
+    const char *method;
+    const char *path;  /* decoded */
+    const char *query; /* as received, without the "?"; never NULL */
+    struct http_headers headers;
+    struct bytes body;
+};
+
+struct http_response {
+    int status;
+    struct http_headers headers;
+    struct bytes body;
+};
+
+/* Names ignore case. NULL if absent. */
+const char *http_header(const struct http_headers *headers, const char *name);
+
+/* Replaces any header of that name. Control characters are escaped, so that a value cannot
+ * start another header. */
+void http_set_header(struct arena *arena, struct http_headers *headers, const char *name,
+                     const char *value);
+
+void http_remove_header(struct http_headers *headers, const char *name);
+
+bool http_is_method(const struct http_request *request, const char *method);
+bool http_is_form(const struct http_headers *headers);
+bool http_is_success(int status);
+
+/* Makes `response` plain text with this status. */
+void http_reply_text(struct arena *arena, struct http_response *response, enum http_status status,
+                     struct bytes text);
+
+const char *http_reason(int status);

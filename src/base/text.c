@@ -1,0 +1,193 @@
+#include "base/text.h"
+
+#include "base/crypto.h"
+#include "base/encoding.h"
+
+#include <ctype.h>
+#include <string.h>
+
+/* The length of the printable non-ASCII character at the start of `text`, or 0. */
+static size_t wide_character_length(const unsigned char *text, size_t len)
+{
+    static const uint32_t lowest[] = { [2] = 0xa0, [3] = 0x800, [4] = 0x10000 };
+    const size_t size = text[0] >= 0xf0 ? 4 : text[0] >= 0xe0 ? 3 : 2;
+
+    if (text[0] < 0xc2 || text[0] > 0xf4 || size > len)
+        return 0;
+    uint32_t code = text[0] & (0x7fU >> size);
+    for (size_t i = 1; i < size; i++) {
+        if ((text[i] & 0xc0) != 0x80)
+            return 0;
+        code = code << 6 | (text[i] & 0x3fU);
+    }
+    const bool surrogate = code >= 0xd800 && code <= 0xdfff;
+    /* Line separators and direction overrides can make a line read as something else. */
+    const bool reorders = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+    return code < lowest[size] || code > 0x10ffff || surrogate || reorders ? 0 : size;
+}
+
+/* How many bytes at `at` stand as they are; 0 if the first must be escaped. */
+static size_t plain_length(struct bytes bytes, size_t at, enum text_style style, bool reversible)
+{
+    const unsigned char *text = (const unsigned char *)bytes.data + at;
+    const size_t left = bytes.len - at;
+
+    if (text[0] >= 0x80)
+        return style == TEXT_ASCII ? 0 : wide_character_length(text, left);
+    if (text[0] == '\\')
+        return reversible && left > 1 && text[1] == 'x' ? 0 : 1;
+    if (text[0] == '\n' || text[0] == '\t')
+        return style == TEXT_LINES ? 1 : 0;
+    return text[0] >= 0x20 && text[0] != 0x7f ? 1 : 0;
+}
+
+static const char *escape(struct arena *arena, struct bytes bytes, enum text_style style,
+                          bool reversible)
+{
+    struct buffer out = { .arena = arena };
+    size_t copied = 0;
+
+    if (!bytes.data)
+        return NULL;
+    for (size_t at = 0; at < bytes.len;) {
+        const size_t plain = plain_length(bytes, at, style, reversible);
+        if (plain) {
+            at += plain;
+            continue;
+        }
+        buffer_add(&out, bytes_between(bytes.data + copied, bytes.data + at));
+        buffer_add_text(&out, "\\x");
+        hex_append(&out, (struct bytes){ bytes.data + at, 1 });
+        copied = ++at;
+    }
+    buffer_add(&out, bytes_between(bytes.data + copied, bytes.data + bytes.len));
+    return buffer_text(&out);
+}
+
+const char *text_escape(struct arena *arena, struct bytes bytes, enum text_style style)
+{
+    return escape(arena, bytes, style, true);
+}
+
+const char *text_printable(struct arena *arena, struct bytes bytes, enum text_style style)
+{
+    return escape(arena, bytes, style, false);
+}
+
+struct bytes text_unescape(struct arena *arena, const char *text)
+{
+    return text ? hex_unescape(arena, bytes_of(text), "\\x") : NO_BYTES;
+}
+
+static bool continues_character(char byte)
+{
+    return ((unsigned char)byte & 0xc0) == 0x80;
+}
+
+const char *text_name(struct arena *arena, struct bytes bytes)
+{
+    if (bytes.len == 0)
+        return NULL;
+
+    const struct bytes start = { bytes.data,
+                                 bytes.len > TEXT_NAME_MAX ? TEXT_NAME_MAX + 1 : bytes.len };
+    const char *name = text_escape(arena, start, TEXT_LINE);
+    if (strlen(name) <= TEXT_NAME_MAX)
+        return name;
+
+    /* Escaping never writes "\x~", so a shortened name cannot equal a whole one. */
+    int kept = TEXT_NAME_MAX / 4;
+    while (continues_character(name[kept]))
+        kept--;
+    return arena_printf(arena, "%.*s\\x~%s", kept, name,
+                        hex_encode(arena, crypto_sha256(arena, bytes)));
+}
+
+const char *text_tail(struct arena *arena, struct bytes bytes, size_t limit)
+{
+    if (!bytes.data)
+        return NULL;
+    if (bytes.len > limit)
+        bytes = (struct bytes){ bytes.data + bytes.len - limit, limit };
+
+    const char *text = text_escape(arena, bytes, TEXT_LINES);
+    const size_t len = strlen(text);
+    if (len > limit)
+        text += len - limit;
+    while (continues_character(*text))
+        text++;
+    return text;
+}
+
+struct bytes text_without_bom(struct bytes text)
+{
+    bytes_skip(&text, "\xef\xbb\xbf");
+    return text;
+}
+
+enum {
+    LONGEST_WORD = 64
+};
+
+static size_t smaller(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+static size_t edit_distance(const char *a, const char *b)
+{
+    const size_t width = strnlen(b, LONGEST_WORD);
+    const size_t height = strnlen(a, LONGEST_WORD);
+    size_t row[LONGEST_WORD + 1];
+
+    for (size_t j = 0; j <= width; j++)
+        row[j] = j;
+    for (size_t i = 0; i < height; i++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 0; j < width; j++) {
+            const bool differs = tolower((unsigned char)a[i]) != tolower((unsigned char)b[j]);
+            const size_t best = smaller(smaller(row[j], row[j + 1]) + 1, diagonal + differs);
+            diagonal = row[j + 1];
+            row[j + 1] = best;
+        }
+    }
+    return row[width];
+}
+
+const char *text_nearest(const char *word, const struct strings *words)
+{
+    const char *nearest = NULL;
+    size_t best = strlen(word) / 2 + 2;
+
+    for (size_t i = 0; i < words->count; i++) {
+        const size_t distance = edit_distance(word, words->items[i]);
+        if (distance < best) {
+            best = distance;
+            nearest = words->items[i];
+        }
+    }
+    return nearest;
+}
+
+const char *text_join(struct arena *arena, const struct strings *words, const char *separator)
+{
+    struct buffer out = { .arena = arena };
+    for (size_t i = 0; i < words->count; i++) {
+        buffer_add_text(&out, i ? separator : "");
+        buffer_add_text(&out, words->items[i]);
+    }
+    return buffer_text(&out);
+}
+
+bool text_listed(const struct strings *words, const char *word)
+{
+    for (size_t i = 0; i < words->count; i++)
+        if (strcmp(words->items[i], word) == 0)
+            return true;
+    return false;
+}
+
+const char *text_plural(int64_t count)
+{
+    return count == 1 ? "" : "s";
+}

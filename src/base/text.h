@@ -1,0 +1,44 @@
+/* text.h - turn any bytes into text that a database, a log and a terminal all take as text.
+ *
+ * Control characters and invalid UTF-8 become \xNN. So does a backslash before an "x", which
+ * makes the escaping reversible: different bytes never give the same text. */
+#pragma once
+
+#include "base/bytes.h"
+
+enum text_style {
+    TEXT_LINE,  /* one line of UTF-8 */
+    TEXT_LINES, /* keeps newlines and tabs */
+    TEXT_ASCII, /* one line, and nothing beyond ASCII */
+};
+
+enum {
+    TEXT_NAME_MAX = 512
+};
+
+/* NULL for NO_BYTES. */
+const char *text_escape(struct arena *arena, struct bytes bytes, enum text_style style);
+
+/* For showing bytes that may be escaped already: backslashes are left alone. */
+const char *text_printable(struct arena *arena, struct bytes bytes, enum text_style style);
+
+struct bytes text_unescape(struct arena *arena, const char *text);
+
+/* An id, type or object as we store it: escaped, and at most TEXT_NAME_MAX bytes, so that it fits
+ * an index, a header and the environment. A longer one ends in its SHA-256. NULL if empty. */
+const char *text_name(struct arena *arena, struct bytes bytes);
+
+/* The end of `bytes` as escaped lines, in at most `limit` bytes. */
+const char *text_tail(struct arena *arena, struct bytes bytes, size_t limit);
+
+/* Less the byte order mark that some editors put at the start of a file. */
+struct bytes text_without_bom(struct bytes text);
+
+/* Of `words`, the one that `word` most likely misspells, or NULL if none is close. */
+const char *text_nearest(const char *word, const struct strings *words);
+
+const char *text_join(struct arena *arena, const struct strings *words, const char *separator);
+bool text_listed(const struct strings *words, const char *word);
+
+/* "s" unless `count` is one. */
+const char *text_plural(int64_t count);

@@ -1,0 +1,12 @@
+/* units.h - durations and sizes as people write them: 30s, 15m, 512KiB. */
+#pragma once
+
+#include "base/clock.h"
+#include "base/error.h"
+
+MUST_USE bool units_parse_duration(struct bytes text, usec *duration, struct error *err);
+MUST_USE bool units_parse_size(struct bytes text, size_t *size, struct error *err);
+
+/* In the largest unit that fits, to one decimal at most. */
+const char *units_format_duration(struct arena *arena, usec duration);
+const char *units_format_size(struct arena *arena, size_t size);
