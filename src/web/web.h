@@ -1,0 +1,35 @@
+/* web.h - serve requests as a FastCGI or a CGI program, whichever the web server started. */
+#pragma once
+
+#include "base/http.h"
+
+/* The part of a request that is still on the wire. */
+struct web_input;
+
+enum web_body {
+    WEB_BODY_WHOLE,
+    WEB_BODY_TOO_LARGE,
+    WEB_BODY_CUT_SHORT,
+};
+
+struct web_application {
+    /* Under FastCGI this runs in many threads at once. The body is not read yet. */
+    void (*handle)(struct arena *arena, struct web_input *input, struct http_request *request,
+                   struct http_response *response);
+
+    /* Called a few times a second while no request comes. */
+    void (*idle)(void);
+};
+
+/* An announced excess over `limit` is refused unread, any other as soon as it shows. */
+enum web_body web_read_body(struct arena *arena, struct web_input *input, size_t limit,
+                            struct bytes *body);
+
+bool web_is_cgi(void);
+bool web_is_fastcgi(void);
+
+/* Returns the value of --config, or NULL. Exits with help if no web server started the program. */
+const char *web_parse_arguments(const char *program, int argc, char **argv);
+
+/* Serves one CGI request, or FastCGI requests until SIGTERM. Requests in hand are finished. */
+void web_serve(const struct web_application *application);
