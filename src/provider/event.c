@@ -1,0 +1,73 @@
+#include "provider/event.h"
+
+#include "base/crypto.h"
+#include "base/encoding.h"
+#include "base/json_write.h"
+#include "base/text.h"
+
+#include <string.h>
+#include <strings.h>
+
+/* By name, because proxies and applications invent credential headers of their own. */
+static bool is_credential(const char *name)
+{
+    static const char *const words[] = {
+        "authorization", "cookie", "secret",     "password", "token",      "api-key",
+        "apikey",        "-auth",  "access-key", "jwt",      "credential",
+    };
+
+    if (strcasestr(name, "idempotency") || strcasestr(name, "algo"))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (strcasestr(name, words[i]))
+            return true;
+    return false;
+}
+
+const char *event_pack_headers(struct arena *arena, const struct http_headers *headers,
+                               const char *secret_header)
+{
+    struct json_writer *json = json_writer_new(arena);
+
+    json_open_object(json, NULL);
+    for (size_t i = 0; i < headers->count; i++) {
+        const struct http_header *header = &headers->items[i];
+        if (is_credential(header->name) ||
+            (secret_header && strcasecmp(header->name, secret_header) == 0))
+            continue;
+        json_put_text(json,
+                      text_escape(arena, bytes_lower(arena, bytes_of(header->name)), TEXT_ASCII),
+                      text_escape(arena, bytes_of(header->value), TEXT_ASCII));
+    }
+    json_close_object(json);
+    return json_writer_bytes(json).data;
+}
+
+static const char *unpack_text(struct arena *arena, const struct json *string)
+{
+    return text_unescape(arena, bytes_dup(arena, json_scalar(arena, string))).data;
+}
+
+struct http_headers event_unpack_headers(struct arena *arena, const char *packed)
+{
+    const struct json *json = json_parse(arena, bytes_of(packed));
+    struct http_headers headers = { 0 };
+
+    JSON_EACH_MEMBER(name, json) {
+        const struct http_header header = { unpack_text(arena, name),
+                                            unpack_text(arena, json_value_of(name)) };
+        if (header.value)
+            APPEND(arena, &headers, header);
+    }
+    return headers;
+}
+
+const char *event_hash_id(struct arena *arena, struct bytes body)
+{
+    return hex_encode(arena, crypto_sha256(arena, body));
+}
+
+struct bytes event_payload(struct arena *arena, struct bytes body, bool wrapped)
+{
+    return wrapped ? form_value(arena, body, "payload") : body;
+}

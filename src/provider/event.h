@@ -1,0 +1,41 @@
+/* event.h - a verified fact on its way into the store. */
+#pragma once
+
+#include "base/clock.h"
+#include "base/http.h"
+#include "base/json.h"
+
+/* Names come from text_name(), and are NULL where the event has none. */
+struct event {
+    const char *source;
+    const char *event_id;
+    const char *type;
+    const char *account;
+    const char *object;
+    usec occurred_at;
+    usec received_at;
+    bool recovered; /* found by reconciliation, not sent to us */
+    bool polled;    /* an object's state as listed, not one of the provider's events */
+    bool wrapped;   /* the body is a form around the payload */
+    const char *headers;
+    const char *query;
+    struct bytes body;
+    const struct json *json; /* the payload, if it has been parsed; not stored */
+    struct strings routes;
+};
+
+struct event_list {
+    LIST_OF(struct event);
+};
+
+/* Headers as they are stored: a JSON object of escaped text, without credentials. `secret_header`
+ * names one more to leave out, or is NULL. */
+const char *event_pack_headers(struct arena *arena, const struct http_headers *headers,
+                               const char *secret_header);
+struct http_headers event_unpack_headers(struct arena *arena, const char *packed);
+
+/* The id of an event that has none: the SHA-256 of its body, in hex. */
+const char *event_hash_id(struct arena *arena, struct bytes body);
+
+/* What a handler gets of a stored body. */
+struct bytes event_payload(struct arena *arena, struct bytes body, bool wrapped);

@@ -1,0 +1,14 @@
+/* presets.h - the providers that need code, each in a file of its own. */
+#pragma once
+
+#include "provider/provider.h"
+
+extern const struct provider provider_github;
+extern const struct provider provider_mercadopago;
+extern const struct provider provider_meta;
+extern const struct provider provider_shopify;
+extern const struct provider provider_standard_webhooks;
+extern const struct provider provider_stripe;
+
+extern const struct scheme scheme_hub_sha256;
+extern const struct scheme scheme_standard_v1;

@@ -1,0 +1,74 @@
+#include "provider/provider.h"
+
+#include "base/crypto.h"
+#include "base/json_write.h"
+
+#include <inttypes.h>
+
+static const char *inside_json_string(struct arena *arena, const char *text)
+{
+    struct json_writer *json = json_writer_new(arena);
+    json_put_text(json, NULL, text);
+    const struct bytes quoted = json_writer_bytes(json);
+    return bytes_dup(arena, (struct bytes){ quoted.data + 1, quoted.len - 2 });
+}
+
+/* The same for the same id, so that a repeated id is a repeated event. */
+static int64_t number_for(struct arena *arena, const char *id)
+{
+    const struct bytes hash = crypto_sha256(arena, bytes_of(id));
+    int64_t number = 0;
+    for (size_t i = 0; i < 5; i++)
+        number = number << 8 | (unsigned char)hash.data[i];
+    return number;
+}
+
+static struct bytes fill_in(struct arena *arena, const char *body, const char *id, const char *type,
+                            usec now)
+{
+    const struct {
+        const char *name;
+        const char *value;
+    } blanks[] = {
+        { "ID", inside_json_string(arena, id) },
+        { "TYPE", inside_json_string(arena, type) },
+        { "NUMBER", arena_printf(arena, "%" PRId64, number_for(arena, id)) },
+        { "NOW", arena_printf(arena, "%" PRId64, now / SECOND) },
+        { "DATE", clock_format(arena, now) },
+    };
+    struct buffer out = { .arena = arena };
+    struct bytes rest = bytes_of(body);
+
+    for (buffer_add(&out, bytes_cut(&rest, "$")); rest.data;
+         buffer_add(&out, bytes_cut(&rest, "$")))
+        for (size_t i = 0; i < COUNT_OF(blanks); i++)
+            if (bytes_skip(&rest, blanks[i].name))
+                buffer_add_text(&out, blanks[i].value);
+    return buffer_bytes(&out);
+}
+
+struct http_request provider_sample(struct arena *arena, const struct provider *provider,
+                                    const char *id, const char *type, struct bytes body, usec now)
+{
+    const struct sample *sample = &provider->sample;
+    struct message message = {
+        .arena = arena,
+        .request = { .method = "POST", .path = "", .query = "" },
+        .id = bytes_of(id),
+        .type = bytes_of(type ? type : sample->type),
+    };
+    struct http_request *request = &message.request;
+
+    request->body = body.data ? body : fill_in(arena, sample->body, id, message.type.data, now);
+    http_set_header(arena, &request->headers, "Content-Type", "application/json");
+    for (size_t i = 0; i < COUNT_OF(sample->headers) && sample->headers[i].name; i++) {
+        const struct bytes value = template_value(&message, sample->headers[i].value);
+        if (value.data)
+            http_set_header(arena, &request->headers, sample->headers[i].name,
+                            bytes_dup(arena, value));
+    }
+    const struct bytes query = template_value(&message, sample->query);
+    if (query.data)
+        request->query = bytes_dup(arena, query);
+    return *request;
+}

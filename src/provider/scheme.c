@@ -1,0 +1,202 @@
+#include "provider/scheme.h"
+
+#include "base/crypto.h"
+#include "base/encoding.h"
+#include "base/units.h"
+
+#include <inttypes.h>
+
+bool scheme_key(struct arena *arena, const struct scheme *scheme, const char *secret,
+                struct key *key, struct error *err)
+{
+    struct bytes text = bytes_of(secret);
+
+    *key = (struct key){ .scheme = scheme, .bytes = text };
+    if (scheme->key_form == KEY_BASE64) {
+        bytes_skip(&text, "whsec_");
+        key->bytes = base64_decode(arena, text);
+        if (key->bytes.len == 0)
+            return error_set(err, ERR_INVALID, "this is not \"whsec_\" followed by base64");
+    }
+    return true;
+}
+
+static const char *encode(struct arena *arena, const struct scheme *scheme, struct bytes bytes)
+{
+    return scheme->encoding == ENCODING_HEX ? hex_encode(arena, bytes)
+                                            : base64_encode(arena, bytes);
+}
+
+static const char *compute(struct arena *arena, const struct key *key,
+                           const struct bytes_list *parts)
+{
+    const enum algorithm algorithm = key->scheme->algorithm;
+    const enum digest digest = algorithm == ALGORITHM_HMAC_SHA1     ? DIGEST_SHA1
+                               : algorithm == ALGORITHM_HMAC_SHA512 ? DIGEST_SHA512
+                                                                    : DIGEST_SHA256;
+    return encode(arena, key->scheme, crypto_hmac(arena, digest, key->bytes, parts));
+}
+
+/* Names the first place of a placeholder, for people. */
+static const char *describe(struct arena *arena, struct bytes places)
+{
+    struct bytes name = bytes_cut(&places, "|");
+
+    if (bytes_skip(&name, "header:"))
+        return arena_printf(arena, "%.*s header", BYTES_ARG(name));
+    if (bytes_skip(&name, "query:"))
+        return arena_printf(arena, "%.*s query parameter", BYTES_ARG(name));
+    if (bytes_skip(&name, "item:"))
+        return arena_printf(arena, "\"%.*s=\" in the signature header", BYTES_ARG(name));
+    return arena_printf(arena, "%.*s in the request", BYTES_ARG(name));
+}
+
+static struct verdict lacks(const struct message *message)
+{
+    struct bytes place = message->missing;
+    return (struct verdict){
+        bytes_skip(&place, "item:") ? VERDICT_MALFORMED : VERDICT_ABSENT,
+        arena_printf(message->arena, "no %s", describe(message->arena, message->missing)),
+    };
+}
+
+static struct bytes_list split_items(struct arena *arena, struct bytes header,
+                                     const char *separator)
+{
+    struct bytes_list items = { 0 };
+
+    while (header.data) {
+        /* Web servers join repeated headers with ", ". */
+        struct bytes item = bytes_trim(bytes_cut(&header, separator ? separator : ", "));
+        if (item.len && item.data[item.len - 1] == ',')
+            item.len--;
+        if (item.len)
+            APPEND(arena, &items, item);
+    }
+    return items;
+}
+
+static struct bytes_list signatures_among(const struct scheme *scheme,
+                                          const struct message *message)
+{
+    struct bytes_list signatures = { 0 };
+
+    for (size_t i = 0; i < message->items.count; i++) {
+        struct bytes item = message->items.items[i];
+        if (!scheme->prefix || bytes_skip(&item, scheme->prefix))
+            APPEND(message->arena, &signatures, item);
+    }
+    return signatures;
+}
+
+static bool any_matches(struct arena *arena, const struct key *key, const struct bytes_list *parts,
+                        const struct bytes_list *signatures)
+{
+    const struct bytes expected = bytes_of(compute(arena, key, parts));
+    const bool hex = key->scheme->encoding == ENCODING_HEX;
+
+    for (size_t i = 0; i < signatures->count; i++) {
+        const struct bytes given = signatures->items[i];
+        if (crypto_equal(hex ? bytes_lower(arena, given) : given, expected))
+            return true;
+    }
+    return false;
+}
+
+static struct verdict check_time(const struct message *message, usec now, usec tolerance)
+{
+    struct arena *arena = message->arena;
+    const usec signed_at = clock_parse(message->timestamp);
+
+    if (!signed_at)
+        return (struct verdict){ VERDICT_MALFORMED, "the timestamp is not a time" };
+
+    /* Most timestamps are whole seconds, so the fraction of ours must not count against them. */
+    const usec age = (signed_at % SECOND ? now : now - now % SECOND) - signed_at;
+    if (age <= tolerance && -age <= tolerance)
+        return (struct verdict){ VERDICT_GENUINE, NULL };
+    return (struct verdict){
+        VERDICT_UNTIMELY,
+        arena_printf(arena, "the signature is right, but its timestamp is %s %s (tolerance %s)",
+                     units_format_duration(arena, age < 0 ? -age : age),
+                     age < 0 ? "in the future" : "old", units_format_duration(arena, tolerance)),
+    };
+}
+
+struct verdict scheme_verify(const struct key *key, struct message *message, usec now,
+                             usec tolerance)
+{
+    struct arena *arena = message->arena;
+    const struct scheme *scheme = key->scheme;
+    const struct bytes header = template_value(message, scheme->signature);
+    struct bytes_list parts = { 0 };
+
+    if (!header.data)
+        return lacks(message);
+    message->items = split_items(arena, header, scheme->separator);
+    message->timestamp = template_value(message, scheme->timestamp);
+    if ((scheme->timestamp && !message->timestamp.data) ||
+        !template_expand(message, scheme->signs, &parts))
+        return lacks(message);
+
+    const struct bytes_list signatures = signatures_among(scheme, message);
+    if (signatures.count == 0)
+        return (struct verdict){ VERDICT_MALFORMED,
+                                 arena_printf(arena, "no signature that starts with \"%s\"",
+                                              scheme->prefix ? scheme->prefix : "") };
+    if (signatures.count > SCHEME_MAX_SIGNATURES)
+        return (struct verdict){ VERDICT_MALFORMED, arena_printf(arena, "more than %d signatures",
+                                                                 SCHEME_MAX_SIGNATURES) };
+    if (!any_matches(arena, key, &parts, &signatures))
+        return (struct verdict){ VERDICT_MISMATCH, "the signature does not match" };
+
+    const char *objection = scheme->objection ? scheme->objection(message) : NULL;
+    if (objection)
+        return (struct verdict){ VERDICT_MISMATCH, objection };
+    if (scheme->timestamp && tolerance != NEVER)
+        return check_time(message, now, tolerance);
+    return (struct verdict){ VERDICT_GENUINE, NULL };
+}
+
+/* Sets the first header that `template` names, and any other of them that the request has. */
+static void put(struct message *message, const char *template, const char *value)
+{
+    struct arena *arena = message->arena;
+    struct http_headers *headers = &message->request.headers;
+    struct bytes places = bytes_of(template);
+
+    bytes_skip(&places, "{");
+    places = bytes_cut(&places, "}");
+    for (bool first = true; places.data; first = false) {
+        struct bytes place = bytes_cut(&places, "|");
+        const char *name = bytes_skip(&place, "header:") ? bytes_dup(arena, place) : NULL;
+        if (name && (first || http_header(headers, name)))
+            http_set_header(arena, headers, name, value);
+    }
+}
+
+bool scheme_sign(const struct key_list *keys, struct message *message, usec now, struct error *err)
+{
+    struct arena *arena = message->arena;
+    const struct scheme *scheme = keys->items[0].scheme;
+    const char *timestamp = arena_printf(arena, "%" PRId64, now / SECOND);
+    const char *timestamp_item = template_place(arena, scheme->timestamp, "item:");
+    struct buffer header = { .arena = arena };
+    struct bytes_list parts = { 0 };
+
+    message->timestamp = bytes_of(timestamp);
+    if (timestamp_item)
+        buffer_printf(&header, "%s=%s", timestamp_item, timestamp);
+    else if (scheme->timestamp)
+        put(message, scheme->timestamp, timestamp);
+    if (!template_expand(message, scheme->signs, &parts))
+        return error_set(err, ERR_PERMANENT, "cannot sign: %s", lacks(message).reason);
+
+    for (size_t i = 0; i < (scheme->separator ? keys->count : 1); i++)
+        if (keys->items[i].scheme == scheme)
+            buffer_printf(&header, "%s%s%s", header.len ? scheme->separator : "",
+                          scheme->prefix ? scheme->prefix : "",
+                          compute(arena, &keys->items[i], &parts));
+    put(message, scheme->signature, buffer_text(&header));
+    return true;
+}

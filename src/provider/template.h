@@ -1,0 +1,52 @@
+/* template.h - where in a request something is, and how signed bytes and names are put together.
+ *
+ *   {header:NAME} {query:NAME} {form:NAME} {/json/pointer}    a part of the request
+ *   {item:NAME}                 the value of NAME=VALUE in the signature header
+ *   {body} {payload} {sha256}   the bytes received, the JSON in them, and their hash
+ *   {url} {timestamp} {id} {type} {account}
+ *   {a|b}                       the first that has a value
+ *   {lower:a}                   in lower case
+ *   [text {a}]                  left out if a value in it is missing
+ *   \{ \[ \\ \n                 a literal character, and a newline
+ *
+ * A template has no value if a value outside brackets is missing or empty. */
+#pragma once
+
+#include "base/error.h"
+#include "base/http.h"
+#include "base/json.h"
+
+/* A request, and what has been worked out about it so far. */
+struct message {
+    struct arena *arena;
+    struct http_request request;
+    struct bytes payload; /* NO_BYTES unless the body is a form around it */
+    struct bytes url;
+    struct bytes timestamp;
+    struct bytes id;
+    struct bytes type;
+    struct bytes account;
+    struct bytes_list items; /* of the signature header */
+
+    struct bytes missing; /* the placeholder that the last expansion lacked */
+    bool read_envelope;   /* the last expansion used a header or the query */
+
+    bool parsed;
+    const struct json *json;
+};
+
+/* The payload, parsed on first use. */
+const struct json *message_json(struct message *message);
+struct bytes message_payload(const struct message *message);
+struct bytes message_header(const struct message *message, const char *name);
+struct bytes message_query(const struct message *message, const char *name);
+
+/* The pieces of the result, which point into the request. */
+MUST_USE bool template_expand(struct message *message, const char *template,
+                              struct bytes_list *parts);
+
+/* The result in one piece; NO_BYTES if there is none, or `template` is NULL. */
+struct bytes template_value(struct message *message, const char *template);
+
+/* If `template` starts with {KIND:NAME, that name; otherwise NULL. `kind` includes the colon. */
+const char *template_place(struct arena *arena, const char *template, const char *kind);
