@@ -1,0 +1,109 @@
+/* What a section's settings must be together, and the defaults that follow from others. */
+#include "config/settings.h"
+
+#include "base/text.h"
+#include "base/units.h"
+#include "config/routing.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#define DEFAULT_MAX_BODY (5 * MIB)
+
+#define REFUSE(key, ...)                                                                           \
+    (error_set(err, ERR_INVALID, __VA_ARGS__), origin_blame(origin, key, 0, err))
+
+static const char *default_state_dir(struct arena *arena, const char *path)
+{
+    struct bytes stem = bytes_of(path);
+
+    if (strcmp(path, config_system_path()) == 0)
+        return LOCALSTATEDIR "/lib/hookwell";
+    if (stem.len > 5 && strcmp(path + stem.len - 5, ".conf") == 0)
+        stem.len -= 5;
+    return arena_printf(arena, "%.*s.state", BYTES_ARG(stem));
+}
+
+bool check_hookwell(struct arena *arena, struct config *config, const struct origin *origin,
+                    struct error *err)
+{
+    if (!config->database)
+        return REFUSE(NULL,
+                      "[hookwell] needs a database, as in "
+                      "\"database = postgresql://user:password@localhost/name\"");
+    if (!config->state_dir)
+        config->state_dir = default_state_dir(arena, config->path);
+    if (!origin_has(origin, "keep_keys"))
+        config->keep_keys = clock_later(config->keep_keys, config->keep);
+    return true;
+}
+
+bool check_source(struct arena *arena, struct config *config, struct source *source,
+                  const struct origin *origin, struct error *err)
+{
+    struct verifier *verifier = &source->verifier;
+    const struct provider *provider = verifier->provider;
+
+    if (!provider)
+        return REFUSE(NULL, "[source %s] needs a provider", source->name);
+    for (size_t i = 0; i < source->secrets.count; i++)
+        if (!provider_add_secret(arena, provider, source->secrets.items[i], &verifier->keys, err))
+            return origin_blame(origin, "secret", i, err);
+    if (verifier->keys.count == 0 && !source->retired)
+        return REFUSE(NULL, "[source %s] needs a secret", source->name);
+    if (verifier->verify_token && !provider->greets_with_get)
+        return REFUSE("verify_token", "%s has no handshake that uses one", provider->name);
+    if (verifier->tolerance && verifier->tolerance != NEVER && !provider->schemes[0]->timestamp)
+        return REFUSE("tolerance", "%s signs no timestamp to check", provider->name);
+
+    if (!verifier->tolerance)
+        verifier->tolerance = provider->tolerance ? provider->tolerance : NEVER;
+    if (!source->max_body)
+        source->max_body = provider->max_body ? provider->max_body : DEFAULT_MAX_BODY;
+    if (config->keep_keys < provider->retries_for)
+        APPEND(arena, &config->warnings,
+               arena_printf(arena,
+                            "keep_keys is %s, but %s may repeat an event for %s: source %s could "
+                            "handle it twice",
+                            units_format_duration(arena, config->keep_keys), provider->name,
+                            units_format_duration(arena, provider->retries_for), source->name));
+    return true;
+}
+
+static bool check_route_sources(struct arena *arena, const struct config *config,
+                                const struct route *route, const struct origin *origin,
+                                struct error *err)
+{
+    struct strings names = { 0 };
+
+    for (size_t i = 0; i < config->sources.count; i++)
+        APPEND(arena, &names, config->sources.items[i].name);
+    if (route->sources.count == 0)
+        return REFUSE(NULL, "[route %s] needs a source", route->name);
+
+    for (size_t i = 0; i < route->sources.count; i++) {
+        const char *name = route->sources.items[i];
+        const struct source *source = config_source(config, name);
+        struct key_list keys = { 0 };
+        if (!source) {
+            const char *nearest = text_nearest(name, &names);
+            REFUSE("source", "there is no [source %s]", name);
+            return nearest && error_hint(err, "did you mean \"%s\"?", nearest);
+        }
+        if (route->url && !routing_keys(arena, route, source, &keys, err))
+            return origin_blame(origin, "secret", 0, err);
+    }
+    return true;
+}
+
+bool check_route(struct arena *arena, struct config *config, const struct route *route,
+                 const struct origin *origin, struct error *err)
+{
+    if (!!route->exec + !!route->url + !!route->sql != 1)
+        return REFUSE(NULL, "[route %s] needs exactly one of exec, url and sql", route->name);
+    if (!route->url && (route->secrets.count || origin_has(origin, "sign")))
+        return REFUSE(route->secrets.count ? "secret" : "sign", "only a url route is signed");
+    if (route->sql && strpbrk(route->sql, "();"))
+        return REFUSE("sql", "give only the function's name, as in \"shop.on_order\"");
+    return check_route_sources(arena, config, route, origin, err);
+}

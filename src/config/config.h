@@ -1,0 +1,112 @@
+/* config.h - the configuration, read and checked whole. Nothing changes it afterwards. */
+#pragma once
+
+#include "provider/provider.h"
+
+#include <sys/stat.h>
+
+struct durations {
+    LIST_OF(usec);
+};
+
+struct source {
+    const char *name;
+    int line;
+    struct verifier verifier;
+    struct strings secrets;
+    size_t max_body;
+    struct strings types;
+    bool retired;
+};
+
+struct match {
+    const char *pointer;
+    const char *glob;
+};
+
+struct match_list {
+    LIST_OF(struct match);
+};
+
+enum signing {
+    SIGN_STANDARD,
+    SIGN_PROVIDER,
+};
+
+enum stale_policy {
+    STALE_DELIVER,
+    STALE_SKIP,
+};
+
+struct route {
+    const char *name;
+    int line;
+    struct strings sources;
+    struct strings types;
+    struct match_list matches;
+    const char *exec; /* exactly one of these three is set */
+    const char *url;
+    const char *sql;
+    struct strings secrets;
+    enum signing sign;
+    usec timeout;
+    int concurrency;
+    struct durations retry;
+    enum stale_policy stale;
+};
+
+/* A file that the configuration was read from, as it was then. */
+struct config_file {
+    const char *path;
+    struct stat status;
+};
+
+struct config_files {
+    LIST_OF(struct config_file);
+};
+
+struct config {
+    const char *path; /* absolute, like every path here */
+    const char *folder;
+    struct config_files files;
+    struct strings warnings;
+
+    const char *database;
+    const char *state_dir;
+    const char *public_url;
+    const char *ca_file;
+    usec lease;
+    usec keep;
+    usec keep_keys;
+    usec sweep_every;
+
+    struct {
+        LIST_OF(struct source);
+    } sources;
+    struct {
+        LIST_OF(struct route);
+    } routes;
+};
+
+/* The first of: `given`, $HOOKWELL_CONFIG, the path in .hthookwell beside the program, the
+ * user's file, the system's. */
+MUST_USE bool config_find(struct arena *arena, const char *given, const char **path,
+                          struct error *err);
+const char *config_user_path(struct arena *arena);
+const char *config_system_path(void);
+
+/* Every failure is ERR_INVALID. `config->files` is filled in even then. */
+MUST_USE bool config_load(struct arena *arena, const char *path, struct config *config,
+                          struct error *err);
+
+/* The same for text that is already read. */
+MUST_USE bool config_parse(struct arena *arena, const char *path, struct bytes text,
+                           struct config *config, struct error *err);
+
+/* NULL if there is none of that name. */
+const struct source *config_source(const struct config *config, const char *name);
+const struct route *config_route(const struct config *config, const char *name);
+
+/* The URL to give the provider; NULL without public_url. */
+const char *config_source_url(struct arena *arena, const struct config *config,
+                              const struct source *source);

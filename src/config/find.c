@@ -1,0 +1,68 @@
+/* Where the configuration is. */
+#include "config/config.h"
+
+#include "base/file.h"
+#include "config/ini.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <pwd.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+const char *config_system_path(void)
+{
+    return SYSCONFDIR "/hookwell.conf";
+}
+
+const char *config_user_path(struct arena *arena)
+{
+    const char *home = getenv("HOME");
+
+    if (!home || !*home) {
+        /* Web servers clear the environment. */
+        const struct passwd *user = getpwuid(geteuid());
+        home = user ? user->pw_dir : "";
+    }
+    return arena_printf(arena, "%s/.config/hookwell/hookwell.conf", home);
+}
+
+/* A broken pointer is an error: going on to the next place could serve another site's file. */
+static bool follow_pointer(struct arena *arena, const char *pointer, const char **path,
+                           struct error *err)
+{
+    struct bytes text;
+
+    if (!file_read(arena, pointer, PATH_MAX, &text, err) || !ini_check_text(pointer, &text, err)) {
+        err->kind = ERR_INVALID;
+        return false;
+    }
+    text = ini_unquote(text);
+    if (text.len == 0 || bytes_has(text, '\n'))
+        return error_set(err, ERR_INVALID, "%s must hold one line: the configuration's path",
+                         pointer);
+    *path = path_resolve(arena, path_folder(arena, pointer), bytes_dup(arena, text));
+    return true;
+}
+
+bool config_find(struct arena *arena, const char *given, const char **path, struct error *err)
+{
+    if (!given)
+        given = getenv("HOOKWELL_CONFIG");
+    if (given && *given) {
+        *path = path_resolve(arena, NULL, given);
+        return true;
+    }
+
+    const char *pointer =
+        path_resolve(arena, path_folder(arena, path_of_program(arena)), ".hthookwell");
+    if (access(pointer, F_OK) == 0)
+        return follow_pointer(arena, pointer, path, err);
+
+    const char *users = config_user_path(arena);
+    *path = access(users, F_OK) == 0 ? users : config_system_path();
+    if (access(*path, F_OK) == 0)
+        return true;
+    error_set(err, ERR_INVALID, "no configuration at %s or %s", users, config_system_path());
+    return error_hint(err, "name one with --config, $HOOKWELL_CONFIG or %s", pointer);
+}

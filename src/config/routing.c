@@ -1,0 +1,82 @@
+#include "config/routing.h"
+
+#include "base/text.h"
+#include "provider/presets.h"
+
+#include <fnmatch.h>
+
+static bool any_glob_fits(const struct strings *globs, const char *type)
+{
+    for (size_t i = 0; i < globs->count; i++)
+        if (fnmatch(globs->items[i], type ? type : "", 0) == 0)
+            return true;
+    return globs->count == 0;
+}
+
+bool routing_source_keeps(const struct source *source, const char *type)
+{
+    return any_glob_fits(&source->types, type);
+}
+
+static bool match_holds(struct arena *arena, const struct match *match, const struct json *json)
+{
+    const struct json *value = json_at(json, match->pointer);
+    const struct bytes text =
+        json_kind(value) == JSON_STRING ? json_scalar(arena, value) : json_raw(value);
+
+    /* Escaped, so that a NUL cannot end the text early. */
+    return text.data && fnmatch(match->glob, text_printable(arena, text, TEXT_LINES), 0) == 0;
+}
+
+bool routing_fits(struct arena *arena, const struct route *route, struct event *event)
+{
+    if (!text_listed(&route->sources, event->source) || !any_glob_fits(&route->types, event->type))
+        return false;
+    if (route->matches.count && !event->json)
+        event->json = json_parse(arena, event_payload(arena, event->body, event->wrapped));
+    for (size_t i = 0; i < route->matches.count; i++)
+        if (!match_holds(arena, &route->matches.items[i], event->json))
+            return false;
+    return true;
+}
+
+void routing_assign(struct arena *arena, const struct config *config, const struct source *source,
+                    struct event_list *events)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < events->count; i++) {
+        struct event event = events->items[i];
+        if (!routing_source_keeps(source, event.type))
+            continue;
+        event.source = source->name;
+        for (size_t j = 0; j < config->routes.count; j++)
+            if (routing_fits(arena, &config->routes.items[j], &event))
+                APPEND(arena, &event.routes, config->routes.items[j].name);
+        events->items[kept++] = event;
+    }
+    events->count = kept;
+}
+
+bool routing_keys(struct arena *arena, const struct route *route, const struct source *source,
+                  struct key_list *keys, struct error *err)
+{
+    const struct provider *provider = &provider_standard_webhooks;
+    const struct strings *secrets = &route->secrets;
+
+    if (route->sign == SIGN_PROVIDER) {
+        if (!source)
+            return error_set(err, ERR_INVALID, "the event's source has left the configuration");
+        provider = source->verifier.provider;
+        secrets = secrets->count ? secrets : &source->secrets;
+    }
+    if (secrets->count == 0) {
+        error_set(err, ERR_INVALID, "[route %s] needs a secret to sign with", route->name);
+        return error_hint(err, "make one with: echo whsec_$(openssl rand -base64 32)");
+    }
+    /* The last is the newest, and comes first for headers that hold only one signature. */
+    for (size_t i = secrets->count; i-- > 0;)
+        if (!provider_add_secret(arena, provider, secrets->items[i], keys, err))
+            return false;
+    return true;
+}

@@ -1,0 +1,46 @@
+#include "config/settings.h"
+
+#define ROW(place, owner, name, kind, field)                                                       \
+    .section = (place), .key = (name), .type = (kind), .offset = offsetof(owner, field)
+#define HOOKWELL(...) ROW(SECTION_HOOKWELL, struct config, __VA_ARGS__)
+#define SOURCE(...) ROW(SECTION_SOURCE, struct source, __VA_ARGS__)
+#define ROUTE(...) ROW(SECTION_ROUTE, struct route, __VA_ARGS__)
+
+#define DEFAULT_RETRY "30s, 2m, 8m, 32m, 2h, 6h, 12h, 24h, 24h"
+
+const struct setting settings[] = {
+    { HOOKWELL("database", SETTING_TEXT, database), .secret = true },
+    { HOOKWELL("state_dir", SETTING_PATH, state_dir) },
+    { HOOKWELL("public_url", SETTING_BASE_URL, public_url) },
+    { HOOKWELL("ca_file", SETTING_PATH, ca_file) },
+    { HOOKWELL("lease", SETTING_DURATION, lease), .fallback = "60s", .lowest = SECOND },
+    { HOOKWELL("keep", SETTING_DURATION, keep), .fallback = "30d" },
+    { HOOKWELL("keep_keys", SETTING_DURATION, keep_keys), .fallback = "90d" },
+    { HOOKWELL("sweep_every", SETTING_DURATION, sweep_every), .fallback = "1m", .lowest = SECOND },
+
+    { SOURCE("provider", SETTING_PROVIDER, verifier.provider) },
+    { SOURCE("secret", SETTING_TEXTS, secrets), .secret = true },
+    { SOURCE("verify_token", SETTING_TEXT, verifier.verify_token), .secret = true },
+    { SOURCE("tolerance", SETTING_INTERVAL, verifier.tolerance), .lowest = SECOND },
+    { SOURCE("max_body", SETTING_SIZE, max_body), .lowest = 1, .highest = 256 * MIB },
+    { SOURCE("types", SETTING_LIST, types) },
+    { SOURCE("retired", SETTING_BOOLEAN, retired), .fallback = "no" },
+
+    { ROUTE("source", SETTING_LIST, sources) },
+    { ROUTE("types", SETTING_LIST, types) },
+    { ROUTE("match", SETTING_MATCH, matches) },
+    { ROUTE("exec", SETTING_TEXT, exec) },
+    { ROUTE("url", SETTING_URL, url) },
+    { ROUTE("sql", SETTING_TEXT, sql) },
+    { ROUTE("secret", SETTING_TEXTS, secrets), .secret = true },
+    { ROUTE("sign", SETTING_CHOICE, sign), .fallback = "standard-webhooks",
+      .choices = "standard-webhooks, provider" },
+    { ROUTE("timeout", SETTING_DURATION, timeout), .fallback = "30s", .lowest = MILLISECOND,
+      .highest = 7 * DAY },
+    { ROUTE("concurrency", SETTING_NUMBER, concurrency), .fallback = "4", .lowest = 1,
+      .highest = 256 },
+    { ROUTE("retry", SETTING_DURATIONS, retry), .fallback = DEFAULT_RETRY },
+    { ROUTE("stale", SETTING_CHOICE, stale), .fallback = "deliver", .choices = "deliver, skip" },
+};
+
+const size_t settings_count = COUNT_OF(settings);

@@ -1,0 +1,68 @@
+/* settings.h - every key of the configuration, with its type and default. Private to config/. */
+#pragma once
+
+#include "config/config.h"
+#include "config/ini.h"
+
+enum section {
+    SECTION_HOOKWELL,
+    SECTION_SOURCE,
+    SECTION_ROUTE,
+};
+
+enum setting_type {
+    SETTING_TEXT,      /* const char * */
+    SETTING_PATH,      /* const char * */
+    SETTING_URL,       /* const char * */
+    SETTING_BASE_URL,  /* const char *, without a closing slash */
+    SETTING_TEXTS,     /* struct strings, one a line */
+    SETTING_LIST,      /* struct strings, split at commas */
+    SETTING_BOOLEAN,   /* bool */
+    SETTING_NUMBER,    /* int */
+    SETTING_CHOICE,    /* an enum, in the order of `choices` */
+    SETTING_SIZE,      /* size_t */
+    SETTING_DURATION,  /* usec */
+    SETTING_INTERVAL,  /* usec, or NEVER for "none" and "off" */
+    SETTING_DURATIONS, /* struct durations */
+    SETTING_PROVIDER,  /* const struct provider * */
+    SETTING_MATCH,     /* struct match_list */
+};
+
+struct setting {
+    enum section section;
+    enum setting_type type;
+    const char *key;
+    size_t offset;
+    const char *fallback; /* as a user would write it */
+    const char *choices;  /* separated by ", " */
+    int64_t lowest;
+    int64_t highest; /* 0: no bound */
+    bool secret;     /* may be given as KEY_file, and is never quoted */
+};
+
+extern const struct setting settings[];
+extern const size_t settings_count;
+
+/* Stores `value` in the struct of the setting's section. */
+MUST_USE bool setting_apply(struct arena *arena, const struct setting *setting, const char *value,
+                            const char *folder, char *target, struct error *err);
+
+bool setting_is_repeatable(const struct setting *setting);
+
+/* Where a section's settings came from, for the checks that look at several at once. */
+struct origin {
+    const char *path;
+    const struct ini_section *section;
+};
+
+/* Prefixes `err` with the place of the `nth` line that sets `key`, or of the heading. */
+bool origin_blame(const struct origin *origin, const char *key, size_t nth, struct error *err);
+bool origin_has(const struct origin *origin, const char *key);
+
+/* Fill in what depends on other settings, and refuse what makes no sense together. */
+MUST_USE bool check_hookwell(struct arena *arena, struct config *config,
+                             const struct origin *origin, struct error *err);
+MUST_USE bool check_source(struct arena *arena, struct config *config, struct source *source,
+                           const struct origin *origin, struct error *err);
+MUST_USE bool check_route(struct arena *arena, struct config *config, const struct route *route,
+                          const struct origin *origin, struct error *err);

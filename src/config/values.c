@@ -1,0 +1,209 @@
+/* Turns the text of one setting into its typed value. */
+#include "config/settings.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "base/units.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+#include <strings.h>
+
+/* The field's type is the one that `enum setting_type` gives. */
+#define FIELD(type) (*(type *)(void *)(target + setting->offset))
+
+bool setting_is_repeatable(const struct setting *setting)
+{
+    return setting->type == SETTING_TEXTS || setting->type == SETTING_LIST ||
+           setting->type == SETTING_MATCH;
+}
+
+/* Its place among the words of `choices`, or -1. */
+static int choice_index(const char *choices, const char *value)
+{
+    struct bytes rest = bytes_of(choices);
+    for (int index = 0; rest.data; index++)
+        if (bytes_is_nocase(bytes_cut(&rest, ", "), value))
+            return index;
+    return -1;
+}
+
+static const char *format_bound(struct arena *arena, enum setting_type type, int64_t bound)
+{
+    if (type == SETTING_NUMBER)
+        return arena_printf(arena, "%" PRId64, bound);
+    return type == SETTING_SIZE ? units_format_size(arena, (size_t)bound)
+                                : units_format_duration(arena, bound);
+}
+
+static bool within_bounds(struct arena *arena, const struct setting *setting, int64_t value,
+                          struct error *err)
+{
+    if (value < setting->lowest)
+        return error_set(err, ERR_INVALID, "must be at least %s",
+                         format_bound(arena, setting->type, setting->lowest));
+    if (setting->highest && value > setting->highest)
+        return error_set(err, ERR_INVALID, "must be at most %s",
+                         format_bound(arena, setting->type, setting->highest));
+    return true;
+}
+
+static bool parse_url(const char *value, bool is_base, struct error *err)
+{
+    const char *host = strstr(value, "://");
+
+    if (strncasecmp(value, "http://", 7) != 0 && strncasecmp(value, "https://", 8) != 0)
+        return error_set(err, ERR_INVALID, "must start with https:// or http://");
+    if (!host || host[3] == '\0' || host[3] == '/' || strpbrk(value, " \t"))
+        return error_set(err, ERR_INVALID, "must have a host name, and no spaces");
+    if (is_base && strpbrk(value, "?#"))
+        return error_set(err, ERR_INVALID, "cannot have a query, because paths are added to it");
+    return true;
+}
+
+static const char *without_closing_slash(struct arena *arena, const char *url)
+{
+    struct bytes bytes = bytes_of(url);
+    while (bytes.data[bytes.len - 1] == '/')
+        bytes.len--;
+    return bytes_dup(arena, bytes);
+}
+
+static bool parse_list(struct arena *arena, const char *value, struct strings *list,
+                       struct error *err)
+{
+    const size_t before = list->count;
+
+    if (strstr(value, " #") || strstr(value, " ;") || strstr(value, "\t#") || strstr(value, "\t;"))
+        return error_set(err, ERR_INVALID, "a comment must have a line of its own");
+    if (strchr(value, ';'))
+        return error_set(err, ERR_INVALID, "separate the items with commas");
+    for (struct bytes rest = bytes_of(value); rest.data;) {
+        const struct bytes written = bytes_trim(bytes_cut(&rest, ","));
+        const struct bytes item = ini_unquote(written);
+        if (item.len == written.len && (bytes_has(item, ' ') || bytes_has(item, '\t')))
+            return error_set(err, ERR_INVALID,
+                             "separate the items with commas; write \"?\" for a space in a type");
+        if (item.len)
+            APPEND(arena, list, bytes_dup(arena, item));
+    }
+    return list->count > before || error_set(err, ERR_INVALID, "the list is empty");
+}
+
+static bool parse_durations(struct arena *arena, const char *value, struct durations *list,
+                            struct error *err)
+{
+    *list = (struct durations){ 0 };
+    if (strcasecmp(value, "none") == 0)
+        return true;
+    for (struct bytes rest = bytes_of(value); rest.data;) {
+        const struct bytes item = ini_unquote(bytes_cut(&rest, ","));
+        usec duration = 0;
+        if (item.len == 0 && list->count)
+            continue;
+        if (!units_parse_duration(item, &duration, err))
+            return false;
+        APPEND(arena, list, duration);
+    }
+    return true;
+}
+
+static bool parse_provider(struct arena *arena, const char *value, const struct provider **provider,
+                           struct error *err)
+{
+    *provider = provider_named(value);
+    if (*provider)
+        return true;
+
+    const struct strings names = provider_names(arena);
+    const char *nearest = text_nearest(value, &names);
+    error_set(err, ERR_INVALID, "unknown provider \"%s\"", value);
+    return nearest ? error_hint(err, "did you mean \"%s\"?", nearest)
+                   : error_hint(err, "known: %s", text_join(arena, &names, ", "));
+}
+
+static bool parse_match(struct arena *arena, const char *value, struct match_list *list,
+                        struct error *err)
+{
+    const size_t pointer_len = strcspn(value, " \t");
+    const struct bytes glob = bytes_trim(bytes_of(value + pointer_len));
+
+    if (value[0] != '/' || glob.len == 0)
+        return error_set(err, ERR_INVALID,
+                         "expected a JSON Pointer and a glob, as in \"/ref refs/heads/main\"");
+    APPEND(arena, list,
+           (struct match){ bytes_dup(arena, (struct bytes){ value, pointer_len }),
+                           bytes_dup(arena, ini_unquote(glob)) });
+    return true;
+}
+
+static bool apply_scalar(struct arena *arena, const struct setting *setting, const char *value,
+                         char *target, struct error *err)
+{
+    int64_t number = 0;
+
+    if (setting->type == SETTING_SIZE) {
+        if (!units_parse_size(bytes_of(value), &FIELD(size_t), err))
+            return false;
+        number = (int64_t)FIELD(size_t);
+    } else if (setting->type == SETTING_NUMBER) {
+        if (!bytes_to_number(bytes_of(value), &number))
+            return error_set(err, ERR_INVALID, "\"%s\" is not a whole number", value);
+        FIELD(int) = (int)number;
+    } else {
+        if (setting->type == SETTING_INTERVAL && choice_index("none, off, no", value) >= 0)
+            number = NEVER;
+        else if (!units_parse_duration(bytes_of(value), &number, err))
+            return false;
+        FIELD(usec) = number;
+    }
+    return within_bounds(arena, setting, number, err);
+}
+
+bool setting_apply(struct arena *arena, const struct setting *setting, const char *value,
+                   const char *folder, char *target, struct error *err)
+{
+    switch (setting->type) {
+    case SETTING_TEXT:
+        FIELD(const char *) = value;
+        return true;
+    case SETTING_PATH:
+        FIELD(const char *) = path_resolve(arena, folder, value);
+        return value[0] != '~' ||
+               error_set(err, ERR_INVALID, "\"~\" is not expanded; spell it out");
+    case SETTING_URL:
+        FIELD(const char *) = value;
+        return parse_url(value, false, err);
+    case SETTING_BASE_URL:
+        if (!parse_url(value, true, err))
+            return false;
+        FIELD(const char *) = without_closing_slash(arena, value);
+        return true;
+    case SETTING_TEXTS:
+        APPEND(arena, &FIELD(struct strings), value);
+        return true;
+    case SETTING_LIST:
+        return parse_list(arena, value, &FIELD(struct strings), err);
+    case SETTING_BOOLEAN:
+        FIELD(bool) = choice_index("yes, true, on, 1", value) >= 0;
+        return FIELD(bool) || choice_index("no, false, off, 0", value) >= 0 ||
+               error_set(err, ERR_INVALID, "\"%s\" is neither yes nor no", value);
+    case SETTING_CHOICE:
+        FIELD(int) = choice_index(setting->choices, value);
+        return FIELD(int) >= 0 ||
+               error_set(err, ERR_INVALID, "\"%s\" is not one of: %s", value, setting->choices);
+    case SETTING_DURATIONS:
+        return parse_durations(arena, value, &FIELD(struct durations), err);
+    case SETTING_PROVIDER:
+        return parse_provider(arena, value, &FIELD(const struct provider *), err);
+    case SETTING_MATCH:
+        return parse_match(arena, value, &FIELD(struct match_list), err);
+    case SETTING_NUMBER:
+    case SETTING_SIZE:
+    case SETTING_DURATION:
+    case SETTING_INTERVAL:
+        break;
+    }
+    return apply_scalar(arena, setting, value, target, err);
+}
