@@ -1,0 +1,173 @@
+-- The tables, which are private, and the views over them, which are the public interface.
+--
+-- There are no foreign keys: each would cost a lookup and a row lock per event. What removes
+-- events holds the queue's lock, and looks at their deliveries first.
+
+-- Raises unless the program that calls it was written for this schema.
+CREATE FUNCTION hookwell.expect_schema(expected integer) RETURNS void
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    installed integer := (SELECT max(version) FROM hookwell.migration);
+BEGIN
+    IF installed <> expected THEN
+        RAISE 'the database has schema version %, and this program needs %', installed, expected
+            USING ERRCODE = 'HW001',
+                  HINT = CASE WHEN installed < expected THEN 'run "hookwell migrate"'
+                              ELSE 'upgrade this program' END;
+    END IF;
+END $$;
+
+CREATE TABLE hookwell.event (
+    id          bigserial PRIMARY KEY,
+    received_at timestamptz NOT NULL,
+    occurred_at timestamptz,
+    repeats     integer NOT NULL DEFAULT 0,
+    polled      boolean NOT NULL DEFAULT false, -- an object as listed, not the provider's event
+    wrapped     boolean NOT NULL DEFAULT false, -- the body is a form around the payload
+    pruned      boolean NOT NULL DEFAULT false, -- headers, query and body are gone
+    origin      text NOT NULL,
+    source      text COLLATE "C" NOT NULL,
+    event_id    text COLLATE "C" NOT NULL,
+    type        text COLLATE "C",
+    account     text COLLATE "C",
+    object      text COLLATE "C",
+    headers     text,
+    query       text,
+    body        bytea,
+    CONSTRAINT event_key UNIQUE (event_id, source)
+);
+CREATE INDEX event_by_object ON hookwell.event (object, source, occurred_at)
+    WHERE object IS NOT NULL;
+CREATE INDEX event_by_age ON hookwell.event (source, pruned, received_at, id);
+
+DO $$
+BEGIN
+    EXECUTE 'ALTER TABLE hookwell.event ALTER body SET COMPRESSION lz4';
+EXCEPTION WHEN syntax_error OR feature_not_supported THEN
+    NULL; -- before PostgreSQL 14, or built without lz4
+END $$;
+
+-- The newest version of each object among the events that retention removed.
+CREATE TABLE hookwell.pruned_object (
+    event       bigint NOT NULL,
+    received_at timestamptz NOT NULL,
+    occurred_at timestamptz,
+    source      text COLLATE "C",
+    object      text COLLATE "C",
+    PRIMARY KEY (object, source)
+);
+
+-- Deliveries that are still owed. A lane is a route's name.
+CREATE TABLE hookwell.work (
+    id          bigserial PRIMARY KEY,
+    event       bigint NOT NULL,
+    due_at      timestamptz NOT NULL DEFAULT now(),
+    ordered_at  timestamptz NOT NULL,           -- when the event occurred, or else arrived
+    token       bigint,                         -- set while it is leased
+    started_at  timestamptz,
+    lease_until timestamptz,
+    attempts    integer NOT NULL DEFAULT 0,
+    tries       integer NOT NULL DEFAULT 0,     -- the attempts that count against the retry list
+    parked      boolean NOT NULL DEFAULT false, -- due, but behind another for the same object
+    alone       boolean NOT NULL DEFAULT false, -- never part of a batch
+    suspect     boolean NOT NULL DEFAULT false, -- its last sweeper died
+    forced      boolean NOT NULL DEFAULT false, -- runs even if it is stale
+    lane        text COLLATE "C" NOT NULL,
+    object      text COLLATE "C"                -- with its source
+) WITH (
+    -- Every row here dies young, so the default of a fifth of the table is far too late.
+    autovacuum_vacuum_scale_factor = 0.01, autovacuum_vacuum_threshold = 2000,
+    autovacuum_vacuum_cost_delay = 0, autovacuum_analyze_scale_factor = 0.05
+);
+CREATE INDEX work_by_event ON hookwell.work (event);
+CREATE INDEX work_due ON hookwell.work (lane, due_at, id) WHERE token IS NULL AND NOT parked;
+CREATE INDEX work_by_object ON hookwell.work (object, lane, ordered_at, id, due_at)
+    WHERE token IS NULL AND object IS NOT NULL;
+CREATE INDEX work_running ON hookwell.work (token) WHERE token IS NOT NULL;
+
+-- Deliveries in a final state, apart so that they never slow a claim.
+CREATE TABLE hookwell.finished (
+    id          bigint PRIMARY KEY,
+    event       bigint NOT NULL,
+    finished_at timestamptz NOT NULL DEFAULT now(),
+    attempts    integer NOT NULL,
+    state       text NOT NULL,
+    lane        text COLLATE "C" NOT NULL
+);
+CREATE INDEX finished_by_event ON hookwell.finished (event);
+CREATE INDEX finished_dead ON hookwell.finished (lane, event) WHERE state = 'dead';
+
+CREATE TABLE hookwell.attempt (
+    delivery   bigint,
+    started_at timestamptz NOT NULL,
+    duration   interval NOT NULL,
+    number     integer,
+    outcome    text NOT NULL,
+    output     text,
+    PRIMARY KEY (delivery, number)
+);
+
+-- The newest event that each lane has started for each object.
+CREATE TABLE hookwell.progress (
+    newest          timestamptz NOT NULL,
+    newest_unpolled timestamptz,
+    lane            text COLLATE "C",
+    object          text COLLATE "C",
+    PRIMARY KEY (object, lane)
+);
+
+CREATE TABLE hookwell.heartbeat (
+    host    text PRIMARY KEY,
+    beat_at timestamptz NOT NULL
+);
+
+CREATE VIEW hookwell.events AS
+SELECT id, source, event_id, type, origin, account, object, headers::jsonb AS headers, body,
+       occurred_at, received_at, repeats
+  FROM hookwell.event;
+
+CREATE VIEW hookwell.open_delivery AS
+SELECT id, event, lane,
+       CASE WHEN token IS NOT NULL AND lease_until > now() THEN 'running' ELSE 'pending' END AS state,
+       attempts,
+       CASE WHEN token IS NULL THEN due_at WHEN lease_until <= now() THEN lease_until END
+           AS next_attempt_at
+  FROM hookwell.work;
+
+CREATE VIEW hookwell.delivery AS
+SELECT * FROM hookwell.open_delivery
+ UNION ALL
+SELECT id, event, lane, state, attempts, NULL FROM hookwell.finished;
+
+CREATE VIEW hookwell.deliveries AS
+SELECT id, event, lane AS route, NULL::bigint AS endpoint, state, attempts, next_attempt_at
+  FROM hookwell.delivery;
+
+CREATE VIEW hookwell.attempts AS
+SELECT delivery, number, started_at, duration, outcome, output FROM hookwell.attempt;
+
+CREATE VIEW hookwell.objects AS
+SELECT DISTINCT ON (object, source) source, object, occurred_at, event
+  FROM (SELECT source, object, occurred_at, received_at, id AS event
+          FROM hookwell.event WHERE object IS NOT NULL
+         UNION ALL
+        SELECT source, object, occurred_at, received_at, event FROM hookwell.pruned_object) version
+ ORDER BY object, source, occurred_at DESC NULLS LAST, received_at DESC, event DESC;
+
+-- A function keeps its plans, and one made while a table was empty would go on scanning it when
+-- it has a million rows. This makes the named functions use indexes whatever the statistics say.
+CREATE FUNCTION hookwell.pin_plans(VARIADIC names text[]) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    command text;
+BEGIN
+    FOR command IN
+        SELECT format('ALTER FUNCTION hookwell.%I SET %I = %L', target, name, value)
+          FROM unnest(names) target,
+               (VALUES ('enable_seqscan', 'off'), ('enable_bitmapscan', 'off'), ('jit', 'off'),
+                       ('plan_cache_mode', 'force_generic_plan')) setting (name, value)
+         WHERE current_setting(name, true) IS NOT NULL
+    LOOP
+        EXECUTE command;
+    END LOOP;
+END $$;

@@ -1,0 +1,273 @@
+-- The queue: claim, renew, record.
+--
+-- Rows are addressed as "id = ANY (array)" and never by a join, so that each statement has one
+-- possible plan. Tokens are compared with IS NOT DISTINCT FROM for the same reason: "=" would let
+-- the planner walk the index of running rows instead.
+
+-- Whoever changes deliveries holds this until commit, and chooses rows in a later statement. Row
+-- locks alone would let two sweepers start one object, or exceed a route's concurrency.
+CREATE FUNCTION hookwell.lock_queue() RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    IF current_setting('transaction_isolation') NOT LIKE 'read %' THEN
+        RAISE 'the queue needs the isolation level "read committed"'
+            USING HINT = 'set default_transaction_isolation for Hookwell''s role, or in the '
+                         '"options" of its database setting';
+    END IF;
+    PERFORM pg_advisory_xact_lock(1752133483, 1), hookwell.commit_durably();
+END $$;
+
+-- Of an object's due deliveries on a lane, the one about the oldest event.
+CREATE FUNCTION hookwell.next_for_object(in_lane text, of_object text, moment timestamptz)
+RETURNS SETOF hookwell.work
+LANGUAGE sql STABLE AS $$
+    SELECT * FROM hookwell.work
+     WHERE object = of_object AND lane = in_lane AND token IS NULL AND due_at <= moment
+     ORDER BY ordered_at, id LIMIT 1
+$$;
+
+-- Ends leases. A result counts only under its token. The verdicts:
+--   done, dead, skipped   final
+--   retry                 due again after its wait
+--   lost                  the same, after its sweeper died
+--   released              the same, but the try does not count
+--   split                 released from a failed batch, to run alone
+-- An attempt is logged if it has an outcome.
+CREATE FUNCTION hookwell.record(
+    ids bigint[], tokens bigint[], verdicts text[], waits interval[], durations interval[],
+    outcomes text[], outputs text[]
+) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    moment timestamptz := clock_timestamp();
+    final bigint[] := ARRAY(SELECT id FROM unnest(ids, verdicts) given (id, verdict)
+                             WHERE verdict IN ('done', 'dead', 'skipped'));
+    reopening bigint[] := ARRAY(SELECT unnest(ids) EXCEPT SELECT unnest(final));
+    lanes text[];
+    objects text[];
+BEGIN
+    WITH closed AS (
+        DELETE FROM hookwell.work
+         WHERE id = ANY (final) AND token IS NOT DISTINCT FROM tokens[array_position(ids, id)]
+        RETURNING id, event, lane, object, started_at, attempts, array_position(ids, id) AS n
+    ), reopened AS (
+        UPDATE hookwell.work
+           SET token = NULL, lease_until = NULL,
+               (due_at, attempts, tries, alone, suspect) = (
+                   SELECT coalesce(moment + waits[n], due_at),
+                          attempts - (outcomes[n] IS NULL)::integer,
+                          tries - (verdicts[n] IN ('released', 'split'))::integer,
+                          alone OR verdicts[n] <> 'released', verdicts[n] = 'lost'
+                     FROM array_position(ids, id) n)
+         WHERE id = ANY (reopening) AND token IS NOT DISTINCT FROM tokens[array_position(ids, id)]
+        RETURNING id, event, lane, object, started_at, attempts, array_position(ids, id) AS n
+    ), ended AS (
+        SELECT * FROM closed UNION ALL SELECT * FROM reopened
+    ), filed AS (
+        INSERT INTO hookwell.finished (id, event, finished_at, attempts, state, lane)
+        SELECT id, event, moment, attempts - (outcomes[n] IS NULL)::integer, verdicts[n], lane
+          FROM closed
+    ), logged AS (
+        INSERT INTO hookwell.attempt (delivery, number, started_at, duration, outcome, output)
+        SELECT id, attempts, started_at, durations[n], outcomes[n], outputs[n]
+          FROM ended WHERE outcomes[n] IS NOT NULL
+    )
+    SELECT array_agg(lane), array_agg(object) INTO lanes, objects
+      FROM ended WHERE object IS NOT NULL;
+
+    IF objects IS NOT NULL THEN
+        UPDATE hookwell.work SET parked = false
+         WHERE id = ANY (ARRAY(SELECT next.id
+                                 FROM unnest(lanes, objects) freed (lane, object),
+                                      hookwell.next_for_object(freed.lane, freed.object, moment) next
+                                WHERE next.parked));
+    END IF;
+END $$;
+
+-- Takes back a lane's expired leases. Which member of a batch was at fault is not known, so only
+-- a delivery that ran alone loses a try.
+CREATE FUNCTION hookwell.reap(in_lane text, max_tries integer, moment timestamptz) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM hookwell.record(
+                array_agg(id), array_agg(token),
+                array_agg(CASE WHEN batched THEN 'split' WHEN tries >= max_tries THEN 'dead'
+                               ELSE 'lost' END),
+                NULL, array_agg(lease_until - started_at),
+                array_agg(CASE WHEN NOT batched THEN 'lease expired' END), NULL)
+       FROM (SELECT *, count(*) OVER (PARTITION BY token) > 1 AS batched
+               FROM hookwell.work
+              WHERE token IS NOT NULL AND lane = in_lane AND lease_until <= moment) expired
+     HAVING count(*) > 0;
+END $$;
+
+-- Leases what can start now on one lane, in at most `room` slots, and returns the ids. A slot has
+-- one token and holds one delivery, or up to `batch` that will share a transaction. Tokens count
+-- up from `last_token`.
+CREATE FUNCTION hookwell.claim(
+    in_lane text, concurrency integer, room integer, batch integer, last_token bigint,
+    lease interval, moment timestamptz
+) RETURNS bigint[]
+LANGUAGE plpgsql AS $$
+DECLARE
+    claimed bigint[] := '{}';
+    running integer;
+    busy text[];
+    suspect_running boolean;
+    wanted integer;
+    head_size integer;
+    ids bigint[];
+    slots bigint[];
+BEGIN
+    LOOP
+        SELECT count(DISTINCT token), coalesce(array_agg(object) FILTER (WHERE object IS NOT NULL), '{}'),
+               coalesce(bool_or(suspect), false)
+          INTO running, busy, suspect_running
+          FROM hookwell.work WHERE token IS NOT NULL AND lane = in_lane;
+        room := least(room, concurrency - running);
+        EXIT WHEN room <= 0;
+        wanted := greatest(room, batch);
+
+        WITH head AS (
+            SELECT id, due_at, object, alone, suspect FROM hookwell.work
+             WHERE lane = in_lane AND token IS NULL AND NOT parked AND due_at <= moment
+             ORDER BY due_at, id LIMIT wanted
+        ), ready AS (
+            SELECT id, due_at, alone, suspect FROM head WHERE object IS NULL
+             UNION ALL
+            SELECT next.id, free.due_at, next.alone, next.suspect
+              FROM (SELECT object, min(due_at) AS due_at FROM head
+                     WHERE object IS NOT NULL AND object <> ALL (busy) GROUP BY object) free,
+                   hookwell.next_for_object(in_lane, free.object, moment) next
+        ), ranked AS (
+            SELECT id, suspect, batch > 1 AND NOT alone AS shares, row_number() OVER queue AS place,
+                   count(*) FILTER (WHERE suspect) OVER queue AS suspects
+              FROM ready WINDOW queue AS (ORDER BY due_at, id)
+        ), placed AS (
+            -- Suspects run one at a time, so that an event that kills the sweeper cannot use up
+            -- its neighbours' tries.
+            SELECT id, CASE WHEN shares THEN min(place) FILTER (WHERE shares) OVER () ELSE place END AS place
+              FROM ranked WHERE NOT suspect OR (suspects = 1 AND NOT suspect_running)
+        )
+        SELECT array_agg(id), array_agg(slot), (SELECT count(*) FROM head) INTO ids, slots, head_size
+          FROM (SELECT id, dense_rank() OVER (ORDER BY place) AS slot FROM placed) slotted
+         WHERE slot <= room;
+
+        IF ids IS NOT NULL THEN
+            UPDATE hookwell.work
+               SET token = last_token + slots[array_position(ids, id)], parked = false,
+                   started_at = moment, lease_until = moment + lease,
+                   attempts = attempts + 1, tries = tries + 1
+             WHERE id = ANY (ids);
+            claimed := claimed || ids;
+            last_token := last_token + wanted;
+            room := room - (SELECT max(slot) FROM unnest(slots) slot);
+            EXIT WHEN room = 0 OR head_size < wanted;
+        ELSE
+            EXIT WHEN head_size < wanted;
+            -- The head of the queue waits for running objects. Parking it takes it out of the way
+            -- once; skipping it at every claim would make a backlog on one object quadratic.
+            UPDATE hookwell.work SET parked = true
+             WHERE id = ANY (ARRAY(
+                       SELECT id FROM (SELECT id, object FROM hookwell.work
+                                        WHERE lane = in_lane AND token IS NULL AND NOT parked
+                                          AND due_at <= moment
+                                        ORDER BY due_at, id LIMIT 256) head
+                        WHERE object = ANY (busy)));
+            EXIT WHEN NOT FOUND;
+        END IF;
+    END LOOP;
+    RETURN claimed;
+END $$;
+
+CREATE TYPE hookwell.claimed AS (
+    id bigint, token bigint, lane text, attempts integer, tries integer,
+    stale boolean, skippable boolean,
+    event bigint, source text, event_id text, type text, origin text, account text, object text,
+    occurred_at timestamptz, received_at timestamptz, polled boolean, wrapped boolean,
+    headers text, query text, body bytea
+);
+
+-- Hands out claimed deliveries with their events, and notes how far each object has got.
+CREATE FUNCTION hookwell.start(ids bigint[]) RETURNS SETOF hookwell.claimed
+LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN QUERY
+    WITH started AS (
+        SELECT w.id AS delivery, w.token, w.lane, w.attempts, w.tries, w.forced, w.due_at,
+               w.object AS ordering_key, e.*
+          FROM hookwell.work w, LATERAL (SELECT * FROM hookwell.event WHERE id = w.event LIMIT 1) e
+         WHERE w.id = ANY (ids)
+    ), noted AS (
+        INSERT INTO hookwell.progress AS p (lane, object, newest, newest_unpolled)
+        SELECT lane, ordering_key, occurred_at, CASE WHEN NOT polled THEN occurred_at END
+          FROM started WHERE ordering_key IS NOT NULL AND occurred_at IS NOT NULL
+            ON CONFLICT (object, lane) DO UPDATE
+           SET newest = greatest(p.newest, excluded.newest),
+               newest_unpolled = greatest(p.newest_unpolled, excluded.newest_unpolled)
+    )
+    -- A polled object makes an older webhook stale, but never gets it skipped: the webhook has a
+    -- topic that the poll lacked.
+    SELECT s.delivery, s.token, s.lane, s.attempts, s.tries,
+           (s.occurred_at < p.newest) IS TRUE,
+           (s.occurred_at < CASE WHEN s.polled THEN p.newest ELSE p.newest_unpolled END) IS TRUE
+               AND NOT s.forced,
+           s.id, s.source, s.event_id, s.type, s.origin, s.account, s.object,
+           s.occurred_at, s.received_at, s.polled, s.wrapped, s.headers, s.query, s.body
+      FROM started s
+      LEFT JOIN LATERAL (SELECT * FROM hookwell.progress
+                          WHERE object = s.ordering_key AND lane = s.lane LIMIT 1) p ON true
+     ORDER BY s.token, s.due_at, s.delivery;
+END $$;
+
+-- One exchange with a sweeper: its results in, new work out. An idle turn locks and writes nothing.
+CREATE FUNCTION hookwell.turn(
+    schema_version integer, last_token bigint, lease interval,
+    ids bigint[], tokens bigint[], verdicts text[], waits interval[], durations interval[],
+    outcomes text[], outputs text[],
+    lanes text[], concurrencies integer[], rooms integer[], batches integer[], max_tries integer[]
+) RETURNS SETOF hookwell.claimed
+LANGUAGE plpgsql AS $$
+DECLARE
+    claimed bigint[] := '{}';
+    expired boolean;
+BEGIN
+    PERFORM hookwell.expect_schema(schema_version);
+    IF cardinality(ids) > 0 THEN
+        PERFORM hookwell.lock_queue();
+        PERFORM hookwell.record(ids, tokens, verdicts, waits, durations, outcomes, outputs);
+    END IF;
+
+    expired := EXISTS (SELECT FROM hookwell.work WHERE token IS NOT NULL AND lease_until <= now());
+    FOR n IN 1 .. cardinality(lanes) LOOP
+        CONTINUE WHEN NOT expired AND NOT EXISTS (
+            SELECT FROM hookwell.work
+             WHERE lane = lanes[n] AND token IS NULL AND NOT parked
+               AND due_at <= (SELECT clock_timestamp()));
+        PERFORM hookwell.lock_queue();
+        IF expired THEN
+            PERFORM hookwell.reap(lanes[n], max_tries[n], clock_timestamp());
+        END IF;
+        claimed := claimed || hookwell.claim(lanes[n], concurrencies[n], rooms[n], batches[n],
+                                             last_token + n * 1000000::bigint, lease,
+                                             clock_timestamp());
+    END LOOP;
+    IF cardinality(claimed) > 0 THEN
+        RETURN QUERY SELECT * FROM hookwell.start(claimed);
+    END IF;
+END $$;
+
+-- Returns the tokens that are still held.
+CREATE FUNCTION hookwell.renew(tokens bigint[], lease interval) RETURNS SETOF bigint
+LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM hookwell.lock_queue();
+    RETURN QUERY
+    WITH renewed AS (
+        UPDATE hookwell.work SET lease_until = clock_timestamp() + lease
+         WHERE token = ANY (tokens) RETURNING token
+    )
+    SELECT DISTINCT token FROM renewed;
+END $$;
+
+SELECT hookwell.pin_plans('record', 'reap', 'claim', 'start', 'turn', 'renew');

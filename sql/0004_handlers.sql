@@ -1,0 +1,45 @@
+-- Running a route's SQL function, in the transaction that also marks its deliveries done.
+
+CREATE TYPE hookwell.message AS (
+    source text, event_id text, event_type text, origin text, account text, object text,
+    stale boolean, headers jsonb, delivery_id bigint, attempt integer, payload bytea, data jsonb
+);
+
+CREATE FUNCTION hookwell.json_or_null(payload bytea) RETURNS jsonb
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN convert_from(payload, 'UTF8')::jsonb;
+EXCEPTION WHEN OTHERS THEN
+    RETURN NULL;
+END $$;
+
+-- Errors are not caught here: timeouts and assertions would escape anyway. The sweeper rolls a
+-- failed batch back and runs its members singly.
+CREATE FUNCTION hookwell.run_handler(handler text, messages hookwell.message[]) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    EXECUTE format('SELECT %s(message) FROM unnest($1) message',
+                   (handler || '(hookwell.message)')::regprocedure::regproc)
+      USING messages;
+    -- Now, under the handler's timeout, and not at commit, under the queue's lock.
+    SET CONSTRAINTS ALL IMMEDIATE;
+END $$;
+
+CREATE FUNCTION hookwell.mark_handled(held_token bigint, expected integer) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    each_took interval := (clock_timestamp() - now()) / expected;
+    ids bigint[];
+BEGIN
+    PERFORM hookwell.lock_queue();
+    ids := ARRAY(SELECT id FROM hookwell.work WHERE token = held_token);
+    IF cardinality(ids) <> expected THEN
+        RAISE 'the lease was lost';
+    END IF;
+    PERFORM hookwell.record(ids, array_fill(held_token, ARRAY[expected]),
+                            array_fill('done'::text, ARRAY[expected]), NULL,
+                            array_fill(each_took, ARRAY[expected]),
+                            array_fill('ok'::text, ARRAY[expected]), NULL);
+END $$;
+
+SELECT hookwell.pin_plans('mark_handled');

@@ -1,0 +1,24 @@
+/* db.h - a connection to PostgreSQL that is made when needed and never waits without end.
+ *
+ * Nothing is kept in the session, so a transaction pooler may stand in between. */
+#pragma once
+
+#include "base/clock.h"
+#include "base/error.h"
+
+#include <poll.h>
+
+struct db;
+
+struct db *db_new(const char *conninfo);
+void db_cleanup(struct db **db);
+
+/* Disconnects if `conninfo` is not the one in use. */
+void db_point_at(struct db *db, const char *conninfo);
+
+/* How long each call may take, connecting included, or NEVER. */
+void db_set_timeout(struct db *db, usec timeout);
+
+/* Also abandons a running query. It is not cancelled: that could block, and a cancelled wait for
+ * a standby looks like a successful commit. */
+void db_disconnect(struct db *db);

@@ -1,0 +1,175 @@
+#include "store/event_row.h"
+
+#include <string.h>
+
+struct stored_event row_event(struct row row)
+{
+    struct stored_event stored = {
+        .id = row_number(row, "event"),
+        .origin = row_text(row, "origin"),
+        .repeats = (int)row_number(row, "repeats"),
+        .pruned = row_boolean(row, "pruned"),
+        .event = {
+            .source = row_text(row, "source"),
+            .event_id = row_text(row, "event_id"),
+            .type = row_text(row, "type"),
+            .account = row_text(row, "account"),
+            .object = row_text(row, "object"),
+            .occurred_at = row_time(row, "occurred_at"),
+            .received_at = row_time(row, "received_at"),
+            .polled = row_boolean(row, "polled"),
+            .wrapped = row_boolean(row, "wrapped"),
+            .headers = row_text(row, "headers"),
+            .query = row_text(row, "query"),
+            .body = row_bytes(row, "body"),
+        },
+    };
+    stored.event.recovered = bytes_is(bytes_of(stored.origin), "reconcile");
+    return stored;
+}
+
+static const char *glob_as_like(struct arena *arena, const char *glob)
+{
+    struct buffer like = { .arena = arena };
+
+    for (; glob && *glob; glob++) {
+        if (strchr("%_\\", *glob))
+            buffer_add_byte(&like, '\\');
+        buffer_add_byte(&like, (char)(*glob == '*' ? '%' : *glob == '?' ? '_' : *glob));
+    }
+    return like.data;
+}
+
+/* A query of constant clauses, each with a bound value at its end. */
+struct statement {
+    struct buffer sql;
+    struct params params;
+};
+
+static void add_clause(struct statement *statement, const char *clause, struct param value)
+{
+    if (value.is_null)
+        return;
+    APPEND(statement->sql.arena, &statement->params, value);
+    buffer_printf(&statement->sql, " %s $%zu", clause, statement->params.count);
+}
+
+static void add_filter(struct statement *statement, const struct event_filter *filter)
+{
+    if (filter->id)
+        add_clause(statement, "AND id =", param_bigint(filter->id));
+    add_clause(statement, "AND source =", param_text(filter->source));
+    add_clause(statement, "AND event_id =", param_text(filter->event_id));
+    add_clause(statement, "AND type LIKE",
+               param_text(glob_as_like(statement->sql.arena, filter->type)));
+    add_clause(statement, "AND origin =", param_text(filter->origin));
+    add_clause(statement, "AND account =", param_text(filter->account));
+    add_clause(statement, "AND object =", param_text(filter->object));
+    add_clause(statement, "AND received_at >=", param_time(filter->since));
+    add_clause(statement, "AND received_at <", param_time(filter->until));
+    if (filter->route || filter->state) {
+        buffer_add_text(&statement->sql,
+                        " AND id IN (SELECT event FROM hookwell.delivery WHERE true");
+        add_clause(statement, "AND lane =", param_text(filter->route));
+        add_clause(statement, "AND state =", param_text(filter->state));
+        buffer_add_text(&statement->sql, ")");
+    }
+}
+
+static const char sql_deliveries[] =
+    "SELECT array_position($1, event) AS place, id, route, state, attempts, next_attempt_at"
+    "  FROM hookwell.deliveries WHERE event = ANY ($1) ORDER BY id";
+
+static bool load_deliveries(struct db *db, struct arena *arena, const struct stored_events *events,
+                            struct error *err)
+{
+    struct params params = { 0 };
+
+    if (events->count == 0)
+        return true;
+    ADD_COLUMN(arena, &params, events, event, param_bigint(event->id));
+
+    AUTO(rows) PGresult *rows = db_query(db, sql_deliveries, &params, err);
+    EACH_ROW(row, rows, arena) {
+        struct stored_event *event = &events->items[row_number(row, "place") - 1];
+        const struct stored_delivery delivery = {
+            .id = row_number(row, "id"),
+            .route = row_text(row, "route"),
+            .state = row_text(row, "state"),
+            .attempt_count = (int)row_number(row, "attempts"),
+            .next_attempt_at = row_time(row, "next_attempt_at"),
+        };
+        APPEND(arena, &event->deliveries, delivery);
+    }
+    return rows != NULL;
+}
+
+static bool load_events(struct db *db, struct arena *arena, const char *sql,
+                        const struct params *params, struct stored_events *events,
+                        struct error *err)
+{
+    AUTO(rows) PGresult *rows = db_query(db, sql, params, err);
+
+    *events = (struct stored_events){ 0 };
+    EACH_ROW(row, rows, arena)
+        APPEND(arena, events, row_event(row));
+    return rows && load_deliveries(db, arena, events, err);
+}
+
+static const char sql_list[] =
+    "SELECT id AS event, source, event_id, type, origin, account, object, occurred_at,"
+    "       received_at, repeats, pruned"
+    "  FROM hookwell.event WHERE true";
+
+bool events_list(struct db *db, struct arena *arena, const struct event_filter *filter,
+                 struct event_page page, struct stored_events *events, struct error *err)
+{
+    struct statement statement = { .sql.arena = arena };
+
+    buffer_add_text(&statement.sql, sql_list);
+    add_filter(&statement, filter);
+    if (page.after)
+        add_clause(&statement, page.oldest_first ? "AND id >" : "AND id <",
+                   param_bigint(page.after));
+    add_clause(&statement, page.oldest_first ? "ORDER BY id LIMIT" : "ORDER BY id DESC LIMIT",
+               param_integer(page.limit));
+    return load_events(db, arena, buffer_text(&statement.sql), &statement.params, events, err);
+}
+
+static const char sql_attempts[] =
+    "SELECT number, started_at, duration, outcome, output"
+    "  FROM hookwell.attempt WHERE delivery = $1 ORDER BY number";
+
+static bool load_attempts(struct db *db, struct arena *arena, struct stored_delivery *delivery,
+                          struct error *err)
+{
+    AUTO(rows) PGresult *rows = db_query(db, sql_attempts, PARAMS(param_bigint(delivery->id)), err);
+
+    EACH_ROW(row, rows, arena) {
+        const struct stored_attempt attempt = {
+            .number = (int)row_number(row, "number"),
+            .started_at = row_time(row, "started_at"),
+            .duration = row_interval(row, "duration"),
+            .outcome = row_text(row, "outcome"),
+            .output = row_text(row, "output"),
+        };
+        APPEND(arena, &delivery->attempts, attempt);
+    }
+    return rows != NULL;
+}
+
+static const char sql_get[] = "SELECT id AS event, * FROM hookwell.event WHERE id = $1";
+
+bool events_get(struct db *db, struct arena *arena, int64_t id, struct stored_event *event,
+                struct error *err)
+{
+    struct stored_events found;
+
+    if (!load_events(db, arena, sql_get, PARAMS(param_bigint(id)), &found, err))
+        return false;
+    *event = found.count ? found.items[0] : (struct stored_event){ 0 };
+    for (size_t i = 0; i < event->deliveries.count; i++)
+        if (!load_attempts(db, arena, &event->deliveries.items[i], err))
+            return false;
+    return true;
+}

@@ -1,0 +1,68 @@
+/* events.h - look at stored events, and at what became of them. */
+#pragma once
+
+#include "provider/event.h"
+#include "store/db.h"
+
+struct stored_attempt {
+    int number;
+    usec started_at;
+    usec duration;
+    const char *outcome;
+    const char *output;
+};
+
+struct stored_delivery {
+    int64_t id;
+    const char *route;
+    const char *state;
+    int attempt_count;
+    usec next_attempt_at;
+    struct {
+        LIST_OF(struct stored_attempt);
+    } attempts;
+};
+
+struct stored_event {
+    int64_t id;
+    const char *origin;
+    int repeats;
+    bool pruned;
+    struct event event;
+    struct {
+        LIST_OF(struct stored_delivery);
+    } deliveries;
+};
+
+struct stored_events {
+    LIST_OF(struct stored_event);
+};
+
+/* What is zero does not filter. Names are compared as stored (see text_name). */
+struct event_filter {
+    int64_t id;
+    const char *source;
+    const char *event_id;
+    const char *type; /* may hold * and ? */
+    const char *origin;
+    const char *account;
+    const char *object;
+    const char *route;
+    const char *state; /* of a delivery; of `route`'s, if that is set */
+    usec since;
+    usec until;
+};
+
+struct event_page {
+    int limit;
+    bool oldest_first;
+    int64_t after; /* the last id of the page before, or 0 */
+};
+
+/* With their deliveries; without headers, bodies and attempts. */
+MUST_USE bool events_list(struct db *db, struct arena *arena, const struct event_filter *filter,
+                          struct event_page page, struct stored_events *events, struct error *err);
+
+/* With everything. `event->id` is 0 if there is none. */
+MUST_USE bool events_get(struct db *db, struct arena *arena, int64_t id, struct stored_event *event,
+                         struct error *err);

@@ -1,0 +1,40 @@
+/* What a failure of PostgreSQL means to us. */
+#include "store/query.h"
+
+static const char *on_one_line(struct arena *arena, const char *message)
+{
+    struct buffer out = { .arena = arena };
+
+    for (struct bytes rest = bytes_trim(bytes_of(message)); rest.data;) {
+        buffer_add(&out, bytes_trim(bytes_cut(&rest, "\n")));
+        buffer_add_text(&out, rest.data ? " " : "");
+    }
+    return buffer_text(&out);
+}
+
+static bool has_state(const PGresult *result, const char *prefixes)
+{
+    AUTO(arena) struct arena scratch = { 0 };
+
+    for (struct bytes rest = bytes_of(prefixes); rest.data;) {
+        struct bytes sqlstate = bytes_of(PQresultErrorField(result, PG_DIAG_SQLSTATE));
+        if (bytes_skip(&sqlstate, bytes_dup(&scratch, bytes_cut(&rest, " "))))
+            return true;
+    }
+    return false;
+}
+
+void failure_describe(const PGresult *result, const PGconn *connection, struct error *err)
+{
+    AUTO(arena) struct arena scratch = { 0 };
+    const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
+    const char *hint = PQresultErrorField(result, PG_DIAG_MESSAGE_HINT);
+
+    /* Only bad data, a broken constraint and an exceeded limit are the fault of what was sent. */
+    error_set(err, has_state(result, "21 22 23 54") ? ERR_PERMANENT : ERR_TEMPORARY, "database: %s",
+              on_one_line(&scratch, message ? message : PQerrorMessage(connection)));
+    if (has_state(result, "3F000 42883 42P01"))
+        hint = "run \"hookwell migrate\"";
+    if (hint)
+        error_hint(err, "%s", hint);
+}

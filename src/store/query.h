@@ -1,0 +1,100 @@
+/* query.h - running SQL. Private to store/.
+ *
+ * Values are always bound, and travel in binary both ways. Text must be escaped (see text.h). */
+#pragma once
+
+#include "store/db.h"
+
+#include <libpq-fe.h>
+
+struct param {
+    Oid type;
+    bool is_null;
+    int64_t number;
+    struct bytes bytes;
+    const struct params *elements; /* makes it an array of `type` */
+};
+
+struct params {
+    LIST_OF(struct param);
+};
+
+#define PARAMS(...)                                                                                \
+    (&(struct params){ (struct param[]){ __VA_ARGS__ },                                            \
+                       sizeof((struct param[]){ __VA_ARGS__ }) / sizeof(struct param) })
+
+#define NO_PARAMS (&(struct params){ 0 })
+
+/* NULL, NO_BYTES and no time are SQL's null; so is a negative interval. */
+struct param param_text(const char *text);
+struct param param_bytes(struct bytes bytes);
+struct param param_boolean(bool value);
+struct param param_integer(int value);
+struct param param_bigint(int64_t value);
+struct param param_time(usec instant);
+struct param param_interval(usec duration);
+
+/* Appends to `params` an array with `value` for each `item` of `list`. A zeroed item gives the
+ * array its type, because the list may be empty. */
+#define ADD_COLUMN(arena, params_, list, item, value)                                              \
+    do {                                                                                           \
+        const __typeof__(*(list)->items) blank_ = { 0 };                                           \
+        const __typeof__(*(list)->items) *item = &blank_;                                          \
+        struct param *elements_ = params_add_array(arena, params_, value, (list)->count);          \
+        for (size_t index_ = 0; index_ < (list)->count; index_++) {                                \
+            (item) = &(list)->items[index_];                                                       \
+            elements_[index_] = (value);                                                           \
+        }                                                                                          \
+    } while (0)
+
+/* Appends an array of `count` values of the type of `like`, and returns them to be filled in. */
+struct param *params_add_array(struct arena *arena, struct params *params, struct param like,
+                               size_t count);
+
+/* The wire form. `ascii_only` escapes text further, for a database that cannot hold all of it. */
+struct bytes param_encode(struct arena *arena, const struct param *param, bool ascii_only);
+Oid param_type(const struct param *param);
+
+void rows_cleanup(PGresult **rows);
+
+/* NULL on failure. Without `params`, `sql` may be several statements, and results are text. */
+PGresult *db_query(struct db *db, const char *sql, const struct params *params, struct error *err);
+MUST_USE bool db_run(struct db *db, const char *sql, const struct params *params,
+                     struct error *err);
+
+/* The same in steps, for a poll loop. `sql` and `params` must last until the end. */
+void db_start(struct db *db, const char *sql, const struct params *params);
+struct pollfd db_pollfd(const struct db *db);
+
+/* True when the query has ended: with `*rows`, or with NULL and `err`. */
+bool db_advance(struct db *db, PGresult **rows, struct error *err);
+
+bool db_is_connected(const struct db *db);
+
+/* What the server said of the last failure; NULL if it did not come from the server. */
+const PGresult *db_last_failure(const struct db *db);
+bool db_failed_with(const struct db *db, const char *sqlstate_prefix);
+
+/* Describes a failed result. */
+void failure_describe(const PGresult *result, const PGconn *connection, struct error *err);
+
+struct row {
+    const PGresult *rows;
+    int index;
+    struct arena *arena; /* for text and bytes */
+};
+
+#define EACH_ROW(name, result, memory)                                                             \
+    for (struct row name = { result, 0, memory }; name.index < PQntuples(name.rows); name.index++)
+
+/* A null is NULL, NO_BYTES, false or 0. */
+const char *row_text(struct row row, const char *column);
+struct bytes row_bytes(struct row row, const char *column);
+bool row_boolean(struct row row, const char *column);
+int64_t row_number(struct row row, const char *column);
+usec row_time(struct row row, const char *column);
+usec row_interval(struct row row, const char *column);
+
+/* Runs a query that returns one number, in a column called "number". */
+MUST_USE bool db_number(struct db *db, const char *sql, const struct params *params,
+                        int64_t *number, struct error *err);

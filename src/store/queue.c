@@ -1,0 +1,100 @@
+#include "store/queue.h"
+
+#include "base/crypto.h"
+#include "store/event_row.h"
+#include "store/schema.h"
+
+const char *queue_disposition_name(enum disposition disposition)
+{
+    static const char *const names[] = {
+        [DELIVERY_DONE] = "done",         [DELIVERY_DEAD] = "dead",
+        [DELIVERY_SKIPPED] = "skipped",   [DELIVERY_RETRY] = "retry",
+        [DELIVERY_RELEASED] = "released", [DELIVERY_SPLIT] = "split",
+    };
+    return names[disposition];
+}
+
+static struct claim *new_claim(struct row row)
+{
+    row.arena = arena_new();
+    struct claim *claim = NEW(row.arena, struct claim);
+
+    *claim = (struct claim){
+        .arena = row.arena,
+        .token = row_number(row, "token"),
+        .lane = row_text(row, "lane"),
+    };
+    return claim;
+}
+
+static void add_delivery(struct claim *claim, struct row row)
+{
+    row.arena = claim->arena;
+    struct delivery delivery = {
+        .id = row_number(row, "id"),
+        .attempt = (int)row_number(row, "attempts"),
+        .tries = (int)row_number(row, "tries"),
+        .stale = row_boolean(row, "stale"),
+        .skippable = row_boolean(row, "skippable"),
+        .stored = row_event(row),
+    };
+    const struct event *event = &delivery.stored.event;
+
+    delivery.payload = event_payload(claim->arena, event->body, event->wrapped);
+    APPEND(claim->arena, &claim->deliveries, delivery);
+}
+
+static const char sql_turn[] =
+    "SELECT * FROM hookwell.turn($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)";
+
+bool queue_turn(struct db *db, struct arena *arena, const struct turn *turn,
+                struct claim_list *claims, struct error *err)
+{
+    const struct result_list *results = &turn->results;
+    struct params params = { 0 };
+    struct claim *claim = NULL;
+
+    APPEND(arena, &params, param_integer(SCHEMA_VERSION));
+    /* Random, because a sequence can repeat itself after a fail-over. */
+    APPEND(arena, &params, param_bigint(crypto_random_number()));
+    APPEND(arena, &params, param_interval(turn->lease));
+    ADD_COLUMN(arena, &params, results, result, param_bigint(result->delivery));
+    ADD_COLUMN(arena, &params, results, result, param_bigint(result->token));
+    ADD_COLUMN(arena, &params, results, result,
+               param_text(queue_disposition_name(result->disposition)));
+    ADD_COLUMN(arena, &params, results, result, param_interval(result->wait ? result->wait : -1));
+    ADD_COLUMN(arena, &params, results, result, param_interval(result->duration));
+    ADD_COLUMN(arena, &params, results, result, param_text(result->outcome));
+    ADD_COLUMN(arena, &params, results, result, param_text(result->output));
+    ADD_COLUMN(arena, &params, &turn->offers, offer, param_text(offer->lane));
+    ADD_COLUMN(arena, &params, &turn->offers, offer, param_integer(offer->concurrency));
+    ADD_COLUMN(arena, &params, &turn->offers, offer, param_integer(offer->room));
+    ADD_COLUMN(arena, &params, &turn->offers, offer, param_integer(offer->batch));
+    ADD_COLUMN(arena, &params, &turn->offers, offer, param_integer(offer->max_tries));
+
+    AUTO(rows) PGresult *rows = db_query(db, sql_turn, &params, err);
+    EACH_ROW(row, rows, arena) {
+        if (!claim || claim->token != row_number(row, "token")) {
+            claim = new_claim(row);
+            APPEND(arena, claims, claim);
+        }
+        add_delivery(claim, row);
+    }
+    return rows != NULL;
+}
+
+static const char sql_renew[] = "SELECT token FROM hookwell.renew($1, $2) token";
+
+bool queue_renew(struct db *db, struct arena *arena, const struct numbers *tokens, usec lease,
+                 struct numbers *held, struct error *err)
+{
+    struct params params = { 0 };
+
+    ADD_COLUMN(arena, &params, tokens, token, param_bigint(*token));
+    APPEND(arena, &params, param_interval(lease));
+
+    AUTO(rows) PGresult *rows = db_query(db, sql_renew, &params, err);
+    EACH_ROW(row, rows, arena)
+        APPEND(arena, held, row_number(row, "token"));
+    return rows != NULL;
+}

@@ -1,0 +1,85 @@
+/* queue.h - hand out due deliveries and record how they went.
+ *
+ * A claim is a lease. If a sweeper dies, its deliveries come due again, so a handler may see an
+ * event twice but never misses one. */
+#pragma once
+
+#include "store/events.h"
+
+struct delivery {
+    int64_t id;
+    int attempt;
+    int tries; /* attempts that count against the retry list, this one included */
+    bool stale;
+    bool skippable; /* stale in a way that "stale = skip" may act on */
+    struct stored_event stored;
+    struct bytes payload;
+};
+
+/* One slot's work: a delivery, or several that will share a transaction. */
+struct claim {
+    struct arena *arena; /* holds the claim; the taker deletes it */
+    int64_t token;
+    const char *lane;
+    struct {
+        LIST_OF(struct delivery);
+    } deliveries;
+};
+
+struct claim_list {
+    LIST_OF(struct claim *);
+};
+
+enum disposition {
+    DELIVERY_DONE,
+    DELIVERY_DEAD,
+    DELIVERY_SKIPPED,
+    DELIVERY_RETRY,
+    DELIVERY_RELEASED, /* due again, and the try does not count */
+    DELIVERY_SPLIT,    /* released from a failed batch, to run alone */
+};
+
+struct result {
+    int64_t delivery;
+    int64_t token;
+    enum disposition disposition;
+    usec wait; /* 0 keeps its place in the queue */
+    usec duration;
+    const char *outcome; /* NULL if no attempt was made */
+    const char *output;
+};
+
+struct result_list {
+    LIST_OF(struct result);
+};
+
+/* What a sweeper can take from one lane now. */
+struct lane_offer {
+    const char *lane;
+    int concurrency; /* across all sweepers */
+    int room;
+    int batch;
+    int max_tries;
+};
+
+struct turn {
+    usec lease;
+    struct result_list results;
+    struct {
+        LIST_OF(struct lane_offer);
+    } offers;
+};
+
+enum {
+    QUEUE_OUTPUT_LIMIT = 4 * KIB
+};
+
+/* Records the results and claims what is due, in one transaction. Repeating a result is safe. */
+MUST_USE bool queue_turn(struct db *db, struct arena *arena, const struct turn *turn,
+                         struct claim_list *claims, struct error *err);
+
+/* Extends the leases of `tokens`. `held` gets those that were still ours. */
+MUST_USE bool queue_renew(struct db *db, struct arena *arena, const struct numbers *tokens,
+                          usec lease, struct numbers *held, struct error *err);
+
+const char *queue_disposition_name(enum disposition disposition);

@@ -1,0 +1,133 @@
+#include "store/sql_handler.h"
+
+#include "store/query.h"
+
+#include <inttypes.h>
+
+enum step {
+    STEP_BEGIN,
+    STEP_RUN,
+    STEP_COMMIT,
+    STEP_ROLLBACK,
+};
+
+struct sql_handler {
+    struct db *db;
+    const struct claim *claim;
+    struct params params;
+    enum step step;
+    enum sql_handler_state failure;
+    struct buffer output;
+};
+
+/* A timeout must be set before the statement that it limits. The second one frees the handler's
+ * locks if this sweeper freezes. */
+#define SQL_BEGIN                                                                                  \
+    "BEGIN ISOLATION LEVEL READ COMMITTED;"                                                        \
+    "SET LOCAL statement_timeout = %" PRId64                                                       \
+    ";"                                                                                            \
+    "SET LOCAL idle_in_transaction_session_timeout = '10s'"
+
+static const char sql_run[] =
+    "SELECT hookwell.run_handler($1, ARRAY("
+    "    SELECT (source, event_id, type, origin, account, object, stale, headers::jsonb, id,"
+    "            attempt, payload, hookwell.json_or_null(payload))::hookwell.message"
+    "      FROM unnest($2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)"
+    "        AS given (source, event_id, type, origin, account, object, stale, headers, id,"
+    "                  attempt, payload)))";
+
+/* In one message, so that the queue's lock is never held while the server waits for us. That
+ * rules out bound values; these two are our own numbers. */
+#define SQL_COMMIT                                                                                 \
+    "SET LOCAL statement_timeout = 0;"                                                             \
+    "SELECT hookwell.mark_handled(%" PRId64                                                        \
+    ", %zu);"                                                                                      \
+    "COMMIT"
+
+static struct params message_params(const struct claim *claim, const char *function)
+{
+    struct arena *arena = claim->arena;
+    struct params params = { 0 };
+
+    APPEND(arena, &params, param_text(function));
+    ADD_COLUMN(arena, &params, &claim->deliveries, each, param_text(each->stored.event.source));
+    ADD_COLUMN(arena, &params, &claim->deliveries, each, param_text(each->stored.event.event_id));
+    ADD_COLUMN(arena, &params, &claim->deliveries, each, param_text(each->stored.event.type));
+    ADD_COLUMN(arena, &params, &claim->deliveries, each, param_text(each->stored.origin));
+    ADD_COLUMN(arena, &params, &claim->deliveries, each, param_text(each->stored.event.account));
+    ADD_COLUMN(arena, &params, &claim->deliveries, each, param_text(each->stored.event.object));
+    ADD_COLUMN(arena, &params, &claim->deliveries, each, param_boolean(each->stale));
+    ADD_COLUMN(arena, &params, &claim->deliveries, each, param_text(each->stored.event.headers));
+    ADD_COLUMN(arena, &params, &claim->deliveries, each, param_bigint(each->id));
+    ADD_COLUMN(arena, &params, &claim->deliveries, each, param_integer(each->attempt));
+    ADD_COLUMN(arena, &params, &claim->deliveries, each, param_bytes(each->payload));
+    return params;
+}
+
+struct sql_handler *sql_handler_start(struct db *db, const struct claim *claim,
+                                      const char *function, usec timeout)
+{
+    struct sql_handler *handler = NEW(claim->arena, struct sql_handler);
+
+    *handler = (struct sql_handler){
+        .db = db,
+        .claim = claim,
+        .params = message_params(claim, function),
+        .output.arena = claim->arena,
+    };
+    db_start(db, arena_printf(claim->arena, SQL_BEGIN, timeout / MILLISECOND), NULL);
+    return handler;
+}
+
+static void note_failure(struct sql_handler *handler, const struct error *err)
+{
+    const PGresult *failure = db_last_failure(handler->db);
+
+    handler->failure = handler->step == STEP_BEGIN            ? SQL_HANDLER_NOT_STARTED
+                       : db_failed_with(handler->db, "57014") ? SQL_HANDLER_TIMED_OUT
+                                                              : SQL_HANDLER_FAILED;
+    buffer_add_text(&handler->output, failure ? PQresultErrorMessage(failure) : err->message);
+}
+
+enum sql_handler_state sql_handler_advance(struct sql_handler *handler)
+{
+    const struct claim *claim = handler->claim;
+
+    for (;;) {
+        AUTO(rows) PGresult *rows = NULL;
+        struct error err;
+
+        if (!db_advance(handler->db, &rows, &err))
+            return SQL_HANDLER_RUNNING;
+        if (handler->step == STEP_ROLLBACK)
+            return handler->failure;
+
+        if (!rows) {
+            note_failure(handler, &err);
+            if (!db_is_connected(handler->db))
+                return handler->failure;
+            handler->step = STEP_ROLLBACK;
+            db_start(handler->db, "ROLLBACK", NULL);
+        } else if (handler->step == STEP_BEGIN) {
+            handler->step = STEP_RUN;
+            db_start(handler->db, sql_run, &handler->params);
+        } else if (handler->step == STEP_RUN) {
+            handler->step = STEP_COMMIT;
+            db_start(handler->db,
+                     arena_printf(claim->arena, SQL_COMMIT, claim->token, claim->deliveries.count),
+                     NULL);
+        } else {
+            return SQL_HANDLER_DONE;
+        }
+    }
+}
+
+struct pollfd sql_handler_pollfd(const struct sql_handler *handler)
+{
+    return db_pollfd(handler->db);
+}
+
+struct bytes sql_handler_output(const struct sql_handler *handler)
+{
+    return buffer_bytes(&handler->output);
+}

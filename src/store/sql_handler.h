@@ -1,0 +1,27 @@
+/* sql_handler.h - run a route's function on a claim, without blocking.
+ *
+ * The function's writes commit together with the deliveries' done mark, and only while the
+ * claim's lease is held, so they happen exactly once. */
+#pragma once
+
+#include "store/queue.h"
+
+enum sql_handler_state {
+    SQL_HANDLER_RUNNING,
+    SQL_HANDLER_DONE,
+    SQL_HANDLER_FAILED,
+    SQL_HANDLER_TIMED_OUT,
+    SQL_HANDLER_NOT_STARTED, /* there was no connection to be had */
+};
+
+struct sql_handler;
+
+/* `db` must be idle, and not the connection that renews leases. Lives in the claim's arena. */
+struct sql_handler *sql_handler_start(struct db *db, const struct claim *claim,
+                                      const char *function, usec timeout);
+
+enum sql_handler_state sql_handler_advance(struct sql_handler *handler);
+struct pollfd sql_handler_pollfd(const struct sql_handler *handler);
+
+/* Why it did not succeed. */
+struct bytes sql_handler_output(const struct sql_handler *handler);

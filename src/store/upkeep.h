@@ -1,0 +1,36 @@
+/* upkeep.h - replay, erasure and retention. Each call is one short transaction. */
+#pragma once
+
+#include "store/db.h"
+
+struct replay {
+    int64_t event;
+    const char *lane;
+    bool forced; /* runs even where "stale = skip" would skip it */
+};
+
+struct replay_list {
+    LIST_OF(struct replay);
+};
+
+/* `queued` leaves out what is owed already, and events whose body is gone. */
+MUST_USE bool upkeep_replay(struct db *db, const struct replay_list *replays, int64_t *queued,
+                            struct error *err);
+
+/* `erased` leaves out events that are still owed. `cancel` first gives up waiting deliveries. */
+MUST_USE bool upkeep_erase(struct db *db, const struct numbers *events, bool cancel,
+                           int64_t *erased, struct error *err);
+
+/* One pass of retention over every source. Start it zeroed. */
+struct retention {
+    struct arena arena;
+    struct strings sources;
+    bool started;
+    size_t step; /* two for each source: bodies, then keys */
+    usec after_time;
+    int64_t after_id;
+};
+
+/* Does one batch. After the last, and after a failure, `pass` is zero again. */
+MUST_USE bool upkeep_prune(struct db *db, struct retention *pass, usec keep, usec keep_keys,
+                           struct error *err);
