@@ -1,0 +1,16 @@
+/* intake.h - make verified events durable, many requests to a commit.
+ *
+ * Threads share one connection. Requests that arrive during a commit go into the next one
+ * together; there is no timer, so a lone request waits for nobody. */
+#pragma once
+
+#include "config/config.h"
+
+/* Returns once the events are durable, or cannot be made so. Safe across threads. */
+MUST_USE bool intake_store(const struct config *config, const struct event_list *events,
+                           struct error *err);
+
+/* Lets the connection go if it has not been used for a while: shared hosts allow few. */
+void intake_idle(void);
+
+void intake_close(void);

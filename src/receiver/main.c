@@ -1,0 +1,30 @@
+/* hookwell-receiver: the program that providers' requests reach. */
+#include "config/watch.h"
+#include "receiver/intake.h"
+#include "receiver/receive.h"
+
+static struct config_watch *watch;
+
+static void handle(struct arena *arena, struct web_input *input, struct http_request *request,
+                   struct http_response *response)
+{
+    struct error err;
+    AUTO(config) const struct config *config = config_acquire(watch, &err);
+
+    if (config)
+        receive(arena, config, input, request, response);
+    else
+        receive_unavailable(arena, &err, response);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct web_application receiver = { .handle = handle, .idle = intake_idle };
+    AUTO(arena) struct arena arena = { 0 };
+
+    watch = config_watch_new(&arena, web_parse_arguments("hookwell-receiver", argc, argv));
+    web_serve(&receiver);
+    intake_close();
+    config_watch_close(watch);
+    return 0;
+}

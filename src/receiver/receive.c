@@ -1,0 +1,146 @@
+#include "receiver/receive.h"
+
+#include "base/log.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "config/routing.h"
+#include "receiver/intake.h"
+
+#include <string.h>
+
+struct reception {
+    struct arena *arena;
+    const struct config *config;
+    const char *name;
+    const struct source *source;
+    struct http_response *response;
+};
+
+static const char *last_segment(struct arena *arena, const char *path)
+{
+    enum {
+        LONGEST_SHOWN = 80
+    };
+    size_t end = strlen(path);
+
+    if (end && path[end - 1] == '/')
+        end--;
+    size_t start = end;
+    while (start && path[start - 1] != '/' && end - start < LONGEST_SHOWN)
+        start--;
+    return bytes_dup(arena, bytes_between(path + start, path + end));
+}
+
+static void log_refusal(const struct reception *reception, struct bytes reason)
+{
+    log_line("source %s: refused with %d: %.*s", *reception->name ? reception->name : "(none)",
+             reception->response->status, BYTES_ARG(reason));
+}
+
+static void refuse(const struct reception *reception, enum http_status status, const char *reason)
+{
+    http_reply_text(reception->arena, reception->response, status,
+                    bytes_of(arena_printf(reception->arena, "%s\n", reason)));
+    log_refusal(reception, bytes_of(reason));
+}
+
+void receive_unavailable(struct arena *arena, const struct error *err,
+                         struct http_response *response)
+{
+    log_error(err);
+    http_reply_text(arena, response, HTTP_UNAVAILABLE, bytes_of("try again later\n"));
+    http_set_header(arena, &response->headers, "Retry-After", "30");
+}
+
+static bool is_addressed_well(const struct reception *reception, const struct http_request *request)
+{
+    const struct source *source = reception->source;
+
+    if (!source) {
+        refuse(reception, HTTP_NOT_FOUND, "no such source");
+        return false;
+    }
+    if (source->retired) {
+        refuse(reception, HTTP_GONE, "the source is retired");
+        return false;
+    }
+
+    const bool takes_get = source->verifier.provider->greets_with_get;
+    if (http_is_method(request, "POST") || (takes_get && http_is_method(request, "GET")))
+        return true;
+    refuse(reception, HTTP_METHOD_NOT_ALLOWED, "webhooks are sent with POST");
+    http_set_header(reception->arena, &reception->response->headers, "Allow",
+                    takes_get ? "GET, POST" : "POST");
+    return false;
+}
+
+static bool read_body(const struct reception *reception, struct web_input *input,
+                      struct http_request *request)
+{
+    struct arena *arena = reception->arena;
+    const size_t limit = reception->source->max_body;
+
+    switch (web_read_body(arena, input, limit, &request->body)) {
+    case WEB_BODY_WHOLE:
+        return true;
+    case WEB_BODY_TOO_LARGE:
+        refuse(reception, HTTP_CONTENT_TOO_LARGE,
+               arena_printf(arena, "the body is larger than max_body (%s)",
+                            units_format_size(arena, limit)));
+        break;
+    case WEB_BODY_CUT_SHORT:
+        refuse(reception, HTTP_BAD_REQUEST, "the body is shorter than announced");
+        break;
+    }
+    return false;
+}
+
+static void admit(const struct reception *reception, struct message *message, usec arrival)
+{
+    const struct verifier *verifier = &reception->source->verifier;
+    struct event_list events = { 0 };
+    struct error err;
+
+    if (!provider_events(verifier, message, arrival, &events, &err)) {
+        refuse(reception, HTTP_CONTENT_TOO_LARGE, err.message);
+        return;
+    }
+    routing_assign(reception->arena, reception->config, reception->source, &events);
+    if (events.count && !intake_store(reception->config, &events, &err)) {
+        error_add_context(&err, "source %s: answered 503", reception->name);
+        receive_unavailable(reception->arena, &err, reception->response);
+        return;
+    }
+    http_reply_text(reception->arena, reception->response,
+                    verifier->provider->accepted ? verifier->provider->accepted : HTTP_OK,
+                    NO_BYTES);
+}
+
+void receive(struct arena *arena, const struct config *config, struct web_input *input,
+             struct http_request *request, struct http_response *response)
+{
+    const char *name = last_segment(arena, request->path);
+    const struct reception reception = { arena, config, name, config_source(config, name),
+                                         response };
+
+    if (!is_addressed_well(&reception, request) || !read_body(&reception, input, request))
+        return;
+
+    const struct verifier *verifier = &reception.source->verifier;
+    const struct provider *provider = verifier->provider;
+    struct message message = provider_message(arena, verifier, request);
+    if (provider->greet && provider->greet(verifier, &message, response)) {
+        if (!http_is_success(response->status))
+            log_refusal(&reception, response->body);
+        return;
+    }
+
+    const usec arrival = clock_now();
+    const struct verdict verdict = provider_verify(verifier, &message, arrival);
+    if (verdict.kind == VERDICT_GENUINE)
+        admit(&reception, &message, arrival);
+    else if (verdict.kind == VERDICT_ABSENT && provider->unsigned_gets)
+        refuse(&reception, provider->unsigned_gets, verdict.reason);
+    else
+        refuse(&reception, HTTP_UNAUTHORIZED, verdict.reason);
+}
