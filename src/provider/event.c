@@ -16,7 +16,7 @@ static bool is_credential(const char *name)
         "apikey",        "-auth",  "access-key", "jwt",      "credential",
     };
 
-    if (strcasestr(name, "idempotency") || strcasestr(name, "algo"))
+    if (strcasestr(name, "idempotency") || strcasecmp(name, "paypal-auth-algo") == 0)
         return false;
     for (size_t i = 0; i < COUNT_OF(words); i++)
         if (strcasestr(name, words[i]))
