@@ -70,6 +70,39 @@ bool check_source(struct arena *arena, struct config *config, struct source *sou
     return true;
 }
 
+/* Which of the route's "source" lines lists `name`, from 0. */
+static size_t line_naming_source(const struct ini_section *section, const char *name)
+{
+    size_t nth = 0;
+
+    for (size_t i = 0; i < section->entries.count; i++) {
+        const struct ini_entry *entry = &section->entries.items[i];
+        if (strcmp(entry->key, "source") != 0)
+            continue;
+        for (struct bytes rest = bytes_of(entry->value); rest.data;)
+            if (bytes_is(ini_unquote(bytes_cut(&rest, ",")), name))
+                return nth;
+        nth++;
+    }
+    return 0;
+}
+
+static bool check_route_secrets(struct arena *arena, const struct route *route,
+                                const struct source *source, const struct origin *origin,
+                                struct error *err)
+{
+    struct route partial = *route;
+    struct key_list keys = { 0 };
+
+    /* One at a time, to know which line is at fault. */
+    for (size_t i = 0; i < route->secrets.count; i++) {
+        partial.secrets = (struct strings){ &route->secrets.items[i], 1 };
+        if (!routing_keys(arena, &partial, source, &keys, err))
+            return origin_blame(origin, "secret", i, err);
+    }
+    return routing_keys(arena, route, source, &keys, err) || origin_blame(origin, NULL, 0, err);
+}
+
 static bool check_route_sources(struct arena *arena, const struct config *config,
                                 const struct route *route, const struct origin *origin,
                                 struct error *err)
@@ -84,14 +117,14 @@ static bool check_route_sources(struct arena *arena, const struct config *config
     for (size_t i = 0; i < route->sources.count; i++) {
         const char *name = route->sources.items[i];
         const struct source *source = config_source(config, name);
-        struct key_list keys = { 0 };
         if (!source) {
             const char *nearest = text_nearest(name, &names);
-            REFUSE("source", "there is no [source %s]", name);
+            error_set(err, ERR_INVALID, "there is no [source %s]", name);
+            origin_blame(origin, "source", line_naming_source(origin->section, name), err);
             return nearest && error_hint(err, "did you mean \"%s\"?", nearest);
         }
-        if (route->url && !routing_keys(arena, route, source, &keys, err))
-            return origin_blame(origin, "secret", 0, err);
+        if (route->url && !check_route_secrets(arena, route, source, origin, err))
+            return false;
     }
     return true;
 }
