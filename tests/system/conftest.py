@@ -1,0 +1,40 @@
+"""Fixtures over harness/. scripts/test builds and installs what they run."""
+import pytest
+
+from harness import MODES, Postgres, Site
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    with Postgres() as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def postgres(cluster):
+    """The worker's cluster. A test may stop it, or restart it with other settings."""
+    process = cluster.process
+    yield cluster
+    if cluster.process is not process:
+        cluster.restart()
+
+
+@pytest.fixture
+def bare_site(postgres):
+    """A site whose database is empty."""
+    with Site(postgres) as site:
+        yield site
+        if site.server:
+            print(site.server.log()[-8000:])  # shown if the test failed
+
+
+@pytest.fixture
+def site(bare_site):
+    bare_site.run("migrate")
+    return bare_site
+
+
+@pytest.fixture(params=MODES)
+def mode(request):
+    """Repeats a test for each way of running the receiver."""
+    return request.param

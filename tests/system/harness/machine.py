@@ -1,0 +1,54 @@
+"""The account, folders and ports that servers run with."""
+import os
+import pwd
+import shutil
+import socket
+import tempfile
+from pathlib import Path
+
+# PostgreSQL refuses to run as root, and root would hide mistakes in permissions.
+ACCOUNT = pwd.getpwnam("nobody") if os.geteuid() == 0 else None
+AS_ACCOUNT = dict(user=ACCOUNT.pw_uid, group=ACCOUNT.pw_gid, extra_groups=[]) if ACCOUNT else {}
+
+
+def hand_over(path):
+    """Gives `path` to the account that programs run as."""
+    if ACCOUNT:
+        os.chown(path, ACCOUNT.pw_uid, ACCOUNT.pw_gid)
+    return path
+
+
+def make_folder(path):
+    if not path.is_dir():
+        make_folder(path.parent)
+        path.mkdir()
+        hand_over(path)
+    return path
+
+
+def temporary_folder(purpose):
+    return hand_over(Path(tempfile.mkdtemp(prefix=f"hookwell-{purpose}-")).resolve())
+
+
+def find_program(name):
+    path = shutil.which(name, path=os.environ["PATH"] + ":/usr/sbin:/sbin")
+    if not path:
+        raise FileNotFoundError(f"{name} is not installed; scripts/test installs it")
+    return path
+
+
+class Port:
+    """A loopback port that the kernel gives to nobody else, even while its server is down."""
+
+    def __init__(self):
+        self._holder = socket.socket()
+        self._holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        self._holder.bind(("127.0.0.1", 0))
+        self.number = self._holder.getsockname()[1]
+
+    def is_listening(self):
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.number)) == 0
+
+    def close(self):
+        self._holder.close()

@@ -1,0 +1,133 @@
+"""One installation of Hookwell: a folder, a configuration, a database and a web server."""
+import configparser
+import json
+import os
+import re
+import shutil
+import textwrap
+from pathlib import Path
+
+from . import client
+from .machine import Port, hand_over, make_folder, temporary_folder
+from .postgres import run_query
+from .process import Process
+from .signing import SECRET, SIGNERS, to_bytes
+from .webservers import SERVERS
+
+SANITIZER_REPORT = re.compile(r"(ERROR|WARNING|SUMMARY): \w+Sanitizer|:\d+: runtime error: ")
+
+
+class Site:
+    """In a configuration's text, $SECRET stands for the secret that send() signs with."""
+
+    def __init__(self, postgres, database_options=""):
+        if "HOOKWELL_PREFIX" not in os.environ:
+            raise RuntimeError("set HOOKWELL_PREFIX to an installation, or run scripts/test")
+        self.prefix = Path(os.environ["HOOKWELL_PREFIX"]).resolve()
+        self.postgres = postgres
+        self.database = postgres.create_database(database_options)
+        self.database_url = postgres.url(self.database, role=self.database)
+        self.folder = temporary_folder("site")
+        self.logs = make_folder(self.folder / "logs")
+        self.config = self.folder / "hookwell.conf"
+        self.port = Port()
+        self.url = f"http://127.0.0.1:{self.port.number}/hooks"
+        self.server = None
+        self._processes = []
+        self.configure()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.close()
+
+    def write(self, name, content, mode=0o600):
+        """Replaces a file in one step, so that no program reads half of it."""
+        path = self.folder / name
+        draft = make_folder(path.parent) / f"{path.name}.new"
+        draft.write_bytes(to_bytes(content))
+        draft.chmod(mode)
+        return hand_over(draft).replace(path)
+
+    def read(self, name):
+        """A file's text; empty if no handler has written it yet."""
+        path = self.folder / name
+        return path.read_text(errors="replace") if path.exists() else ""
+
+    def configure(self, text="", **settings):
+        """Writes [hookwell] with `settings`, less those that are None, and then `text`."""
+        settings = {"database": self.database_url, "public_url": self.url} | settings
+        lines = [f"{key} = {value}" for key, value in settings.items() if value is not None]
+        self._text = textwrap.dedent(text).replace("$SECRET", SECRET)
+        self.write(self.config, "\n".join(["[hookwell]", *lines, self._text, ""]))
+
+    def start(self, *arguments, env=None, input=b""):
+        """Starts `hookwell` in the site's folder, and returns its Process."""
+        process = Process([self.prefix / "bin/hookwell", *arguments],
+                          self.logs / f"hookwell-{len(self._processes)}", self.folder,
+                          {"HOME": self.folder, "HOOKWELL_CONFIG": self.config} | (env or {}),
+                          input)
+        self._processes.append(process)
+        return process
+
+    def run(self, *arguments, status=0, **options):
+        """Runs `hookwell` to its end, which must be with `status` unless that is None."""
+        process = self.start(*arguments, **options)
+        process.wait()
+        if status is not None and process.returncode != status:
+            raise AssertionError(f"expected status {status} from {process}")
+        return process
+
+    def json(self, *arguments, **options):
+        return json.loads(self.run(*arguments, "--json", **options).stdout)
+
+    def sql(self, query, *params):
+        """Runs a query as the database's owner, and returns a list of tuples."""
+        return run_query(self.database_url, query, params)
+
+    def column(self, query, *params):
+        return [value for (value,) in self.sql(query, *params)]
+
+    def value(self, query, *params):
+        (value,) = self.column(query, *params)
+        return value
+
+    def serve(self, mode="lighttpd-fastcgi", extra=""):
+        """Starts a web server, in place of any that runs."""
+        if self.server:
+            self.server.stop()
+        self.server = SERVERS[mode](self, extra)
+        self.server.start()
+        return self.server
+
+    def request(self, method, source, body=None, headers=None, chunked=False):
+        """`source` may end in a query."""
+        return client.request(self.port.number, method, f"/hooks/{source}", body, headers, chunked)
+
+    def post(self, source, body, headers=None, chunked=False):
+        headers = {"Content-Type": "application/json"} | (headers or {})
+        return self.request("POST", source, to_bytes(body), headers, chunked)
+
+    def send(self, source, body, headers=None, chunked=False, **signing):
+        """Posts `body` signed as the source's provider does. See signing.py for the options."""
+        sections = configparser.RawConfigParser(strict=False)
+        sections.read_string(f"[hookwell]\n{self._text}")
+        provider = sections[f"source {source.partition('?')[0].rstrip('/')}"]["provider"]
+        body, signed = SIGNERS[provider](body, **signing)
+        return self.post(source, body, signed | (headers or {}), chunked)
+
+    def close(self):
+        """Ends what the site started, and raises if any of it tripped a sanitizer."""
+        for process in self._processes:
+            process.stop()
+        if self.server:
+            self.server.stop()
+        logs = [path.read_text(errors="replace") for path in sorted(self.logs.glob("*.err"))]
+        self.port.close()
+        shutil.rmtree(self.folder)
+        if self.postgres.process:
+            self.postgres.drop_database(self.database)
+        for log in logs:
+            if report := SANITIZER_REPORT.search(log):
+                raise AssertionError(log[max(0, report.start() - 200):][:8000])

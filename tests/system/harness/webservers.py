@@ -1,0 +1,196 @@
+"""Apache and lighttpd, running the files in apache/ and lighttpd/ with only their paths changed."""
+import os
+import shutil
+from pathlib import Path
+
+from .machine import find_program, make_folder
+from .process import Process
+
+PROJECT = Path(__file__).resolve().parents[3]
+APACHE_MODULES = Path(os.environ.get("HOOKWELL_APACHE_MODULES", "/usr/lib/apache2/modules"))
+
+WORDPRESS_HTACCESS = r"""
+RewriteEngine On
+RewriteBase /
+RewriteRule ^index\.php$ - [L]
+RewriteCond %{REQUEST_FILENAME} !-f
+RewriteCond %{REQUEST_FILENAME} !-d
+RewriteRule . /index.php [L]
+"""
+
+
+def link_or_copy(source, target):
+    try:
+        os.link(source, target)
+    except OSError:
+        shutil.copy(source, target)
+
+
+class WebServer:
+    """Serves a site's receiver at /hooks/. `extra` is added to the server's configuration."""
+
+    def __init__(self, site, extra=""):
+        self.site = site
+        self.extra = extra
+        self.folder = make_folder(site.folder / "web")
+        self.documents = make_folder(self.folder / "documents")
+        self.programs = self.folder / "libexec"
+        self.receiver = self.programs / "hookwell-receiver"
+        self.processes = []
+
+    def install_receiver(self, path):
+        make_folder(path.parent)
+        if not path.exists():
+            link_or_copy(self.site.prefix / "libexec/hookwell/hookwell-receiver", path)
+        (path.parent / ".hthookwell").write_text(f"{self.site.config}\n")
+
+    def shipped(self, name):
+        text = (PROJECT / name).read_text()
+        for path, ours in (("/usr/local/libexec/hookwell", self.programs),
+                           ("/run/lighttpd", self.folder), ("/run/hookwell", self.folder)):
+            text = text.replace(path, str(ours))
+        return text
+
+    def spawn(self, program, *arguments, is_ready):
+        process = Process([find_program(program), *arguments], self.site.logs / program,
+                          self.folder)
+        self.processes.append(process)
+        process.wait_until_ready(is_ready)
+
+    def log(self):
+        """The server's error log, which has the receiver's lines."""
+        return "".join(process.stderr for process in self.processes)
+
+    def receiver_pids(self):
+        def is_receiver(pid):
+            try:
+                return "receiver" in Path(f"/proc/{pid}/exe").readlink().name
+            except OSError:
+                return False
+
+        return [pid for process in self.processes for pid in process.family() if is_receiver(pid)]
+
+    def stop(self):
+        for process in reversed(self.processes):
+            process.stop()
+
+
+class Lighttpd(WebServer):
+    file = None
+
+    def start(self):
+        self.install_receiver(self.receiver)
+        config = self.folder / "lighttpd.conf"
+        config.write_text(f"""
+server.bind = "127.0.0.1"
+server.port = {self.site.port.number}
+server.document-root = "{self.documents}"
+server.upload-dirs = ("{self.folder}")
+{self.shipped(self.file)}
+{self.extra}
+""")
+        self.spawn("lighttpd", "-D", "-f", config, is_ready=self.site.port.is_listening)
+
+
+class LighttpdFastcgi(Lighttpd):
+    file = "lighttpd/fastcgi.conf"
+
+
+class LighttpdCgi(Lighttpd):
+    file = "lighttpd/cgi.conf"
+
+
+class Apache(WebServer):
+    modules = ()
+
+    def prepare(self):
+        """Installs the receiver, and returns the mode's part of the configuration."""
+        raise NotImplementedError
+
+    def start(self):
+        modules = "\n".join(f"LoadModule {name}_module {APACHE_MODULES}/mod_{name}.so"
+                            for name in ("mpm_event", "authz_core", *self.modules))
+        config = self.folder / "apache.conf"
+        config.write_text(f"""
+{modules}
+ServerName localhost
+Listen 127.0.0.1:{self.site.port.number}
+DefaultRuntimeDir {self.folder}
+PidFile {self.folder}/apache.pid
+ErrorLog {self.site.logs}/apache2.err
+StartServers 1
+DocumentRoot {self.documents}
+<Directory />
+    AllowOverride None
+    Require all denied
+</Directory>
+<Directory {self.documents}>
+    AllowOverride All
+    Require all granted
+</Directory>
+<Files .ht*>
+    Require all denied
+</Files>
+{self.prepare()}
+{self.extra}
+""")
+        self.site.write(self.site.logs / "apache2.err", "")
+        self.spawn("apache2", "-DFOREGROUND", "-d", self.folder, "-f", config,
+                   is_ready=self.site.port.is_listening)
+
+
+class ApacheCgi(Apache):
+    modules = ("alias", "cgid")
+
+    def prepare(self):
+        self.install_receiver(self.receiver)
+        return self.shipped("apache/cgi.conf")
+
+
+class ApacheProxyFcgi(Apache):
+    modules = ("proxy", "proxy_fcgi")
+
+    def prepare(self):
+        self.install_receiver(self.receiver)
+        self.start_receiver()
+        return self.shipped("apache/proxy-fcgi.conf")
+
+    def start_receiver(self):
+        self.spawn("spawn-fcgi", "-n", "-s", self.folder / "receiver.sock", "-M", "0600", "--",
+                   self.receiver, is_ready=self.receiver_pids)
+
+
+class ApacheHtaccess(Apache):
+    """A shared host, where the customer has a folder below a WordPress site and nothing else."""
+    modules = ("mime", "dir", "rewrite", "cgid")
+
+    def prepare(self):
+        hooks = self.documents / "hooks"
+        self.install_receiver(hooks / "receiver.cgi")
+        self.install_receiver(hooks / "receiver.fcgi")
+        (hooks / ".htaccess").write_text(self.shipped("apache/htaccess"))
+        (self.documents / ".htaccess").write_text(WORDPRESS_HTACCESS)
+        (self.documents / "index.php").write_text("the blog")
+        return f"""
+TypesConfig /dev/null
+<IfModule mod_fcgid.c>
+    FcgidIPCDir {self.folder}/fcgid
+    FcgidProcessTableFile {self.folder}/fcgid.table
+</IfModule>
+"""
+
+
+class ApacheFcgid(ApacheHtaccess):
+    modules = (*ApacheHtaccess.modules, "fcgid")
+
+
+SERVERS = {
+    "apache-cgi": ApacheCgi,
+    "apache-fcgid": ApacheFcgid,
+    "apache-proxy-fcgi": ApacheProxyFcgi,
+    "lighttpd-fastcgi": LighttpdFastcgi,
+    "lighttpd-cgi": LighttpdCgi,
+    "apache-htaccess-cgi": ApacheHtaccess,  # apache-fcgid's file, on a host without the module
+}
+MODES = ("apache-cgi", "apache-fcgid", "apache-proxy-fcgi", "lighttpd-fastcgi", "lighttpd-cgi")
+FASTCGI_MODES = ("apache-fcgid", "apache-proxy-fcgi", "lighttpd-fastcgi")
