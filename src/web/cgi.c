@@ -1,13 +1,17 @@
 #include "web/gateway.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#define DISCARD_TIME (10 * SECOND)
 
 bool web_is_cgi(void)
 {
@@ -20,6 +24,19 @@ static ssize_t read_standard_input(struct web_input *input, char *into, size_t s
     return read(STDIN_FILENO, into, size);
 }
 
+/* mod_cgid speaks over a socket. Closing that with input unread resets it, and Apache then drops
+ * the answer. */
+static void discard_input(void)
+{
+    const usec deadline = clock_monotonic() + DISCARD_TIME;
+    struct pollfd watch = { .fd = STDIN_FILENO, .events = POLLIN };
+    char unwanted[64 * KIB];
+
+    while (clock_monotonic() < deadline && poll(&watch, 1, clock_poll_timeout(deadline)) > 0)
+        if (read(STDIN_FILENO, unwanted, sizeof unwanted) <= 0)
+            break;
+}
+
 static void cgi_serve(const struct web_application *application)
 {
     AUTO(arena) struct arena arena = { 0 };
@@ -28,6 +45,8 @@ static void cgi_serve(const struct web_application *application)
 
     if (!file_write_fd(STDOUT_FILENO, output.head) || !file_write_fd(STDOUT_FILENO, output.body))
         log_line("cannot answer the web server: %s", strerror(errno));
+    if (!input.exhausted)
+        discard_input();
 }
 
 void web_serve(const struct web_application *application)

@@ -100,7 +100,7 @@ static void serve(FCGX_Request *request)
 {
     AUTO(arena) struct arena arena = { 0 };
     struct buffer log = { .arena = &arena };
-    struct web_input input = { read_stream, request->in, request->envp };
+    struct web_input input = { read_stream, request->in, request->envp, .exhausted = false };
 
     set_timeout(request->ipcFd, SO_RCVTIMEO, PEER_TIMEOUT); /* libfcgi has none */
     log_capture(&log);

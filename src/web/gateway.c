@@ -70,7 +70,8 @@ enum web_body web_read_body(struct arena *arena, struct web_input *input, size_t
         buffer_commit(&buffer, (size_t)got);
     }
     *body = buffer_bytes(&buffer);
-    return buffer.len > limit ? WEB_BODY_TOO_LARGE : WEB_BODY_WHOLE;
+    input->exhausted = buffer.len <= limit;
+    return input->exhausted ? WEB_BODY_WHOLE : WEB_BODY_TOO_LARGE;
 }
 
 static struct bytes format_head(struct arena *arena, const struct http_response *response)

@@ -10,6 +10,7 @@ struct web_input {
     ssize_t (*read)(struct web_input *input, char *into, size_t size);
     struct FCGX_Stream *stream; /* NULL under CGI */
     char *const *variables;
+    bool exhausted; /* the body was read to its end */
 };
 
 struct gateway_output {
