@@ -1,0 +1,14 @@
+"""Signatures made by the providers' official npm packages."""
+import json
+import subprocess
+from pathlib import Path
+
+from .signing import SECRET
+
+
+def sign(provider, *requests):
+    """Each request is a dict with `body`, and whatever else sdk_sign.js needs for the provider."""
+    job = {"provider": provider, "requests": [{"secret": SECRET} | each for each in requests]}
+    node = subprocess.run(["node", Path(__file__).with_name("sdk_sign.js")], check=True,
+                          input=json.dumps(job).encode(), stdout=subprocess.PIPE)
+    return json.loads(node.stdout)
