@@ -25,15 +25,15 @@ BEGIN
     SET CONSTRAINTS ALL IMMEDIATE;
 END $$;
 
-CREATE FUNCTION hookwell.mark_handled(held_token bigint, expected integer) RETURNS void
+CREATE FUNCTION hookwell.mark_handled(held_token bigint, ids bigint[]) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
+    expected integer := cardinality(ids);
     each_took interval := (clock_timestamp() - now()) / expected;
-    ids bigint[];
 BEGIN
     PERFORM hookwell.lock_queue();
-    ids := ARRAY(SELECT id FROM hookwell.work WHERE token = held_token);
-    IF cardinality(ids) <> expected THEN
+    IF expected <> (SELECT count(*) FROM hookwell.work
+                     WHERE id = ANY (ids) AND token IS NOT DISTINCT FROM held_token) THEN
         RAISE 'the lease was lost';
     END IF;
     PERFORM hookwell.record(ids, array_fill(held_token, ARRAY[expected]),

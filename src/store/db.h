@@ -22,3 +22,4 @@ void db_set_timeout(struct db *db, usec timeout);
 /* Also abandons a running query. It is not cancelled: that could block, and a cancelled wait for
  * a standby looks like a successful commit. */
 void db_disconnect(struct db *db);
+bool db_is_connected(const struct db *db);

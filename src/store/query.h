@@ -69,8 +69,6 @@ struct pollfd db_pollfd(const struct db *db);
 /* True when the query has ended: with `*rows`, or with NULL and `err`. */
 bool db_advance(struct db *db, PGresult **rows, struct error *err);
 
-bool db_is_connected(const struct db *db);
-
 /* What the server said of the last failure; NULL if it did not come from the server. */
 const PGresult *db_last_failure(const struct db *db);
 bool db_failed_with(const struct db *db, const char *sqlstate_prefix);

@@ -37,12 +37,21 @@ static const char sql_run[] =
     "                  attempt, payload)))";
 
 /* In one message, so that the queue's lock is never held while the server waits for us. That
- * rules out bound values; these two are our own numbers. */
+ * rules out bound values; these are our own numbers. */
 #define SQL_COMMIT                                                                                 \
     "SET LOCAL statement_timeout = 0;"                                                             \
     "SELECT hookwell.mark_handled(%" PRId64                                                        \
-    ", %zu);"                                                                                      \
+    ", '{%s}');"                                                                                   \
     "COMMIT"
+
+static const char *commit_statement(const struct claim *claim)
+{
+    struct buffer ids = { .arena = claim->arena };
+
+    for (size_t i = 0; i < claim->deliveries.count; i++)
+        buffer_printf(&ids, "%s%" PRId64, i ? "," : "", claim->deliveries.items[i].id);
+    return arena_printf(claim->arena, SQL_COMMIT, claim->token, buffer_text(&ids));
+}
 
 static struct params message_params(const struct claim *claim, const char *function)
 {
@@ -91,8 +100,6 @@ static void note_failure(struct sql_handler *handler, const struct error *err)
 
 enum sql_handler_state sql_handler_advance(struct sql_handler *handler)
 {
-    const struct claim *claim = handler->claim;
-
     for (;;) {
         AUTO(rows) PGresult *rows = NULL;
         struct error err;
@@ -113,9 +120,7 @@ enum sql_handler_state sql_handler_advance(struct sql_handler *handler)
             db_start(handler->db, sql_run, &handler->params);
         } else if (handler->step == STEP_RUN) {
             handler->step = STEP_COMMIT;
-            db_start(handler->db,
-                     arena_printf(claim->arena, SQL_COMMIT, claim->token, claim->deliveries.count),
-                     NULL);
+            db_start(handler->db, commit_statement(handler->claim), NULL);
         } else {
             return SQL_HANDLER_DONE;
         }

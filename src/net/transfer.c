@@ -1,0 +1,221 @@
+#include "net/transfer.h"
+
+#include <curl/curl.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    IDLE_CONNECTIONS = 64
+};
+
+struct net_state {
+    struct arena *arena;
+    CURLM *multi;
+    size_t running;
+};
+
+struct transfer {
+    struct net_state *net;
+    CURL *curl; /* NULL once it has ended */
+    struct curl_slist *headers;
+    size_t reply_limit;
+    struct buffer body;
+    struct reply reply;
+    char failure[CURL_ERROR_SIZE];
+};
+
+static struct net_state *state_of(struct net *net)
+{
+    if (net->state)
+        return net->state;
+
+    struct arena *arena = arena_new();
+    curl_global_init(CURL_GLOBAL_DEFAULT);
+    net->state = NEW(arena, struct net_state);
+    *net->state = (struct net_state){ .arena = arena, .multi = curl_multi_init() };
+    if (!net->state->multi)
+        abort();
+    curl_multi_setopt(net->state->multi, CURLMOPT_MAXCONNECTS, (long)IDLE_CONNECTIONS);
+    return net->state;
+}
+
+void net_cleanup(struct net *net)
+{
+    if (!net->state)
+        return;
+    curl_multi_cleanup(net->state->multi);
+    curl_global_cleanup();
+    arena_delete(net->state->arena);
+    net->state = NULL;
+}
+
+static size_t on_body(char *data, size_t one, size_t size, void *context)
+{
+    struct transfer *transfer = context;
+    const size_t room = transfer->reply_limit - transfer->body.len;
+    const size_t taken = one * size < room ? one * size : room;
+
+    buffer_add(&transfer->body, (struct bytes){ data, taken });
+    return taken;
+}
+
+static size_t on_header(char *data, size_t one, size_t size, void *context)
+{
+    enum {
+        MOST_HEADERS = 200
+    };
+    struct transfer *transfer = context;
+    struct arena *arena = transfer->body.arena;
+    struct http_headers *headers = &transfer->reply.response.headers;
+    struct bytes value = bytes_between(data, data + one * size);
+    const struct bytes name = bytes_cut(&value, ":");
+
+    if (value.data && headers->count < MOST_HEADERS)
+        APPEND(arena, headers,
+               (struct http_header){ bytes_dup(arena, name), bytes_dup(arena, bytes_trim(value)) });
+    return one * size;
+}
+
+static struct curl_slist *header_lines(struct arena *arena, const struct http_headers *headers)
+{
+    /* Or libcurl waits a second for servers that never say "continue". */
+    struct curl_slist *lines = curl_slist_append(NULL, "Expect:");
+
+    for (size_t i = 0; i < headers->count; i++) {
+        const struct http_header *header = &headers->items[i];
+        lines = curl_slist_append(lines, arena_printf(arena, "%s%s%s", header->name,
+                                                      *header->value ? ": " : ";", header->value));
+    }
+    return lines;
+}
+
+static void describe_request(struct transfer *transfer, const struct outgoing *request)
+{
+    CURL *curl = transfer->curl;
+
+    curl_easy_setopt(curl, CURLOPT_URL, request->url);
+    curl_easy_setopt(curl, CURLOPT_USERAGENT, "Hookwell/" PACKAGE_VERSION);
+    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, transfer->headers);
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)(request->timeout / MILLISECOND));
+    if (request->ca_file)
+        curl_easy_setopt(curl, CURLOPT_CAINFO, request->ca_file);
+    if (strcmp(request->method, "POST") == 0) {
+        curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body.len);
+        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request->body.data ? request->body.data : "");
+    }
+}
+
+struct transfer *transfer_start(struct net *net, struct arena *arena,
+                                const struct outgoing *request)
+{
+    struct transfer *transfer = NEW(arena, struct transfer);
+
+    transfer->net = state_of(net);
+    transfer->reply_limit = request->reply_limit;
+    transfer->body.arena = arena;
+    transfer->headers = header_lines(arena, &request->headers);
+
+    CURL *curl = transfer->curl = curl_easy_init();
+    if (!curl)
+        abort();
+    describe_request(transfer, request);
+    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(curl, CURLOPT_PRIVATE, transfer);
+    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, transfer->failure);
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
+    curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
+    curl_easy_setopt(curl, CURLOPT_HEADERDATA, transfer);
+    curl_multi_add_handle(transfer->net->multi, curl);
+    transfer->net->running++;
+    return transfer;
+}
+
+const struct reply *transfer_reply(const struct transfer *transfer)
+{
+    return &transfer->reply;
+}
+
+void transfer_cancel(struct transfer *transfer)
+{
+    if (!transfer || !transfer->curl)
+        return;
+    curl_multi_remove_handle(transfer->net->multi, transfer->curl);
+    curl_easy_cleanup(transfer->curl);
+    curl_slist_free_all(transfer->headers);
+    transfer->curl = NULL;
+    transfer->net->running--;
+}
+
+static void end_transfer(CURL *curl, CURLcode code)
+{
+    char *context = NULL;
+    long status = 0;
+
+    curl_easy_getinfo(curl, CURLINFO_PRIVATE, &context);
+    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
+
+    struct transfer *transfer = (struct transfer *)(void *)context;
+    struct reply *reply = &transfer->reply;
+    reply->response.status = (int)status;
+    reply->response.body = buffer_bytes(&transfer->body);
+    reply->failure = *transfer->failure ? transfer->failure : curl_easy_strerror(code);
+    reply->state = code == CURLE_OK                   ? TRANSFER_ANSWERED
+                   : code == CURLE_WRITE_ERROR        ? TRANSFER_CUT_OFF
+                   : code == CURLE_OPERATION_TIMEDOUT ? TRANSFER_TIMED_OUT
+                                                      : TRANSFER_FAILED;
+    if (reply->state == TRANSFER_CUT_OFF)
+        reply->failure = "the reply is too large";
+    transfer_cancel(transfer);
+}
+
+void net_wait(struct net *net, const struct waiting *waiting)
+{
+    enum {
+        LONGEST_WAIT_MS = 1000
+    };
+    const size_t count = waiting->fds.count;
+    const int timeout = clock_poll_timeout(waiting->deadline);
+
+    if (!net->state || net->state->running == 0) {
+        poll(waiting->fds.items, count, timeout);
+        return;
+    }
+
+    CURLM *multi = net->state->multi;
+    struct curl_waitfd *others = NEW_ARRAY(waiting->arena, struct curl_waitfd, count);
+    int left = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct pollfd *watch = &waiting->fds.items[i];
+        others[i].fd = watch->fd;
+        others[i].events = (short)((watch->events & POLLIN ? CURL_WAIT_POLLIN : 0) |
+                                   (watch->events & POLLOUT ? CURL_WAIT_POLLOUT : 0));
+    }
+    curl_multi_wait(multi, others, (unsigned)count,
+                    timeout < 0 || timeout > LONGEST_WAIT_MS ? LONGEST_WAIT_MS : timeout, NULL);
+    curl_multi_perform(multi, &left);
+    for (const CURLMsg *message; (message = curl_multi_info_read(multi, &left));)
+        end_transfer(message->easy_handle, message->data.result);
+}
+
+struct reply net_exchange(struct net *net, struct arena *arena, const struct outgoing *request)
+{
+    const struct transfer *transfer = transfer_start(net, arena, request);
+
+    while (transfer->reply.state == TRANSFER_RUNNING) {
+        AUTO(arena) struct arena scratch = { 0 };
+        net_wait(net, &(struct waiting){ .arena = &scratch, .deadline = NEVER });
+    }
+    return transfer->reply;
+}
+
+const char *net_url_with_query(struct arena *arena, const char *url, const char *query)
+{
+    struct bytes rest = bytes_of(url);
+    const struct bytes address = bytes_cut(&rest, "#");
+
+    if (!query || !*query)
+        return url;
+    return arena_printf(arena, "%.*s%c%s", BYTES_ARG(address), bytes_has(address, '?') ? '&' : '?',
+                        query);
+}

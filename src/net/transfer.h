@@ -1,0 +1,56 @@
+/* transfer.h - outgoing HTTP: many requests at once, over reused connections.
+ *
+ * Certificates are verified, and redirects are never followed. */
+#pragma once
+
+#include "base/http.h"
+#include "base/waiting.h"
+
+/* Start it zeroed. libcurl is set up by the first transfer. */
+struct net {
+    struct net_state *state;
+};
+
+struct outgoing {
+    const char *method;
+    const char *url;
+    struct http_headers headers;
+    struct bytes body;
+    usec timeout;
+    size_t reply_limit;
+    const char *ca_file; /* NULL for the system's */
+};
+
+enum transfer_state {
+    TRANSFER_RUNNING,
+    TRANSFER_ANSWERED,
+    TRANSFER_CUT_OFF, /* answered, with more than reply_limit */
+    TRANSFER_TIMED_OUT,
+    TRANSFER_FAILED,
+};
+
+struct reply {
+    enum transfer_state state;
+    struct http_response response;
+    const char *failure; /* why there is no whole answer */
+};
+
+struct transfer;
+
+/* What `request` points to must last as long as the transfer, which lives in `arena`. */
+struct transfer *transfer_start(struct net *net, struct arena *arena,
+                                const struct outgoing *request);
+const struct reply *transfer_reply(const struct transfer *transfer);
+
+/* Needed before the arena of a running transfer goes; harmless on NULL or an ended one. */
+void transfer_cancel(struct transfer *transfer);
+
+/* Sleeps until something in `waiting` or a transfer is ready, and moves the transfers on. */
+void net_wait(struct net *net, const struct waiting *waiting);
+void net_cleanup(struct net *net);
+
+/* One transfer from start to end. */
+struct reply net_exchange(struct net *net, struct arena *arena, const struct outgoing *request);
+
+/* `url` with `query` added to any that it has. */
+const char *net_url_with_query(struct arena *arena, const char *url, const char *query);

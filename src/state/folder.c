@@ -1,0 +1,67 @@
+#include "state/folder.h"
+
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+static bool is_shared(const char *folder)
+{
+    struct stat status;
+    return stat(folder, &status) == 0 && (status.st_mode & S_ISGID) && (status.st_mode & S_IWGRP);
+}
+
+bool state_sync_folder(const char *path)
+{
+    AUTO(fd) int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return fd >= 0 && fsync(fd) == 0;
+}
+
+bool state_make_folder(const char *path, struct error *err)
+{
+    AUTO(arena) struct arena scratch = { 0 };
+    const char *parent = path_folder(&scratch, path);
+
+    if (access(path, F_OK) == 0)
+        return true;
+    if (errno == ENOENT && !state_make_folder(parent, err))
+        return false;
+    if (mkdir(path, 0700) != 0 && errno != EEXIST) {
+        file_error(err, "create", path);
+        return error_hint(err, "set state_dir to a folder that this user can write");
+    }
+    if (is_shared(parent))
+        chmod(path, S_ISGID | 0770);
+    return state_sync_folder(parent) || file_error(err, "sync", parent);
+}
+
+int state_open(const char *folder, const char *name, int flags, struct error *err)
+{
+    AUTO(arena) struct arena scratch = { 0 };
+    const char *path = path_resolve(&scratch, folder, name);
+
+    if (!state_make_folder(folder, err))
+        return -1;
+
+    const int fd = open(path, flags | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
+    if (fd < 0)
+        file_error(err, "open", path);
+    else if (is_shared(folder))
+        fchmod(fd, 0660);
+    return fd;
+}
+
+bool state_lock_sweep(const struct config *config, int *fd, struct error *err)
+{
+    *fd = state_open(config->state_dir, "sweep.lock", O_RDWR, err);
+    if (*fd < 0)
+        return false;
+    if (flock(*fd, LOCK_EX | LOCK_NB) == 0)
+        return true;
+
+    const bool taken = errno == EWOULDBLOCK || file_error(err, "lock", config->state_dir);
+    fd_cleanup(fd);
+    return taken;
+}

@@ -1,0 +1,20 @@
+/* folder.h - state_dir itself, and the locks in it. */
+#pragma once
+
+#include "base/error.h"
+#include "config/config.h"
+
+/* Makes the folder and any parents it lacks, durably. It is private to the user, unless its parent
+ * is a shared one: set-group-id, and writable by the group. */
+MUST_USE bool state_make_folder(const char *path, struct error *err);
+
+/* Opens a file in `folder`, making both if need be, for whoever may use the folder. -1 on failure.
+ */
+int state_open(const char *folder, const char *name, int flags, struct error *err);
+
+/* Makes a change to the folder's entries durable. Sets errno on failure. */
+MUST_USE bool state_sync_folder(const char *path);
+
+/* Takes the lock that lets one sweep on this host claim work; closing `*fd` gives it up. `*fd` is
+ * -1 if another process has it. */
+MUST_USE bool state_lock_sweep(const struct config *config, int *fd, struct error *err);

@@ -1,0 +1,215 @@
+#include "sweeper/crew.h"
+
+#include "base/log.h"
+#include "config/watch.h"
+
+#include <string.h>
+
+enum {
+    LARGEST_BATCH = 256
+};
+
+#define QUICK_BATCH (100 * MILLISECOND)
+
+static struct pace *pace_of(struct crew *crew, const struct route *route)
+{
+    for (size_t i = 0; i < crew->paces.count; i++)
+        if (strcmp(crew->paces.items[i].route, route->name) == 0)
+            return &crew->paces.items[i];
+    APPEND(&crew->arena, &crew->paces, (struct pace){ arena_strdup(&crew->arena, route->name), 1 });
+    return &crew->paces.items[crew->paces.count - 1];
+}
+
+static void adjust_pace(struct crew *crew, const struct job *job)
+{
+    struct pace *pace = pace_of(crew, job->route);
+    const usec took = clock_monotonic() - job->started;
+    const usec quick = clock_earlier(QUICK_BATCH, job->route->timeout / 8);
+
+    if (job->ending.kind != ENDING_RECORDED || took > 4 * quick)
+        pace->batch = pace->batch / 4 + 1;
+    else if (took < quick && job->claim->deliveries.count * 2 > (size_t)pace->batch)
+        pace->batch = pace->batch * 4 < LARGEST_BATCH ? pace->batch * 4 : LARGEST_BATCH;
+}
+
+static void dismiss(struct crew *crew, struct job *job)
+{
+    if (job->ending.kind == ENDING_NOT_STARTED && !crew->warned) {
+        log_line("route %s has to wait: %.*s", job->route->name, BYTES_ARG(job->ending.output));
+        crew->warned = true;
+    }
+    if (job->route->sql)
+        adjust_pace(crew, job);
+    results_add_ended(&crew->results, job);
+    crew->has_news = true;
+    config_cleanup(&job->config);
+    arena_delete(job->claim->arena);
+}
+
+static void dismiss_ended(struct crew *crew)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < crew->jobs.count; i++) {
+        struct job *job = crew->jobs.items[i];
+        if (job->ending.kind == ENDING_NONE)
+            crew->jobs.items[kept++] = job;
+        else
+            dismiss(crew, job);
+    }
+    crew->jobs.count = kept;
+}
+
+static void interrupt(struct job *job)
+{
+    job->ending = (struct ending){ .kind = ENDING_INTERRUPTED, .outcome = "interrupted" };
+    job->handler->abort(job);
+}
+
+void crew_interrupt(struct crew *crew)
+{
+    for (size_t i = 0; i < crew->jobs.count; i++)
+        interrupt(crew->jobs.items[i]);
+    dismiss_ended(crew);
+}
+
+/* A little before the leases end, so that no job overlaps the one that takes over. */
+static usec safe_until(const struct crew *crew)
+{
+    return crew->renewed_at + crew->lease - crew->lease / 10;
+}
+
+void crew_advance(struct crew *crew)
+{
+    const bool expiring = clock_monotonic() >= safe_until(crew);
+
+    for (size_t i = 0; i < crew->jobs.count; i++) {
+        struct job *job = crew->jobs.items[i];
+        job->handler->advance(job);
+        if (expiring && job->ending.kind == ENDING_NONE)
+            interrupt(job);
+        else if (expiring && job->ending.kind == ENDING_FAILURE)
+            job->ending.kind = ENDING_INTERRUPTED; /* the guardian's doing, most likely */
+    }
+    dismiss_ended(crew);
+    pool_trim(&crew->workshop.pool);
+}
+
+void crew_watch(const struct crew *crew, struct waiting *waiting)
+{
+    for (size_t i = 0; i < crew->jobs.count; i++) {
+        const struct job *job = crew->jobs.items[i];
+        if (job->handler->watch)
+            job->handler->watch(job, waiting);
+        waiting_until(waiting, safe_until(crew));
+    }
+}
+
+static bool renew(struct crew *crew, usec lease, struct db *db, struct error *err)
+{
+    AUTO(arena) struct arena arena = { 0 };
+    const usec now = clock_monotonic();
+    struct numbers tokens = { 0 };
+    struct numbers held = { 0 };
+
+    for (size_t i = 0; i < crew->jobs.count; i++)
+        APPEND(&arena, &tokens, crew->jobs.items[i]->claim->token);
+    if (tokens.count && !queue_renew(db, &arena, &tokens, lease, &held, err))
+        return false;
+
+    for (size_t i = 0; i < crew->jobs.count; i++) {
+        struct job *job = crew->jobs.items[i];
+        bool ours = job->sql; /* which has just committed, or else will fail to */
+        for (size_t j = 0; j < held.count && !ours; j++)
+            ours = held.items[j] == job->claim->token;
+        if (!ours)
+            interrupt(job);
+    }
+    dismiss_ended(crew);
+    crew->lease = lease;
+    crew->renewed_at = now;
+    guardian_set_deadline(&crew->workshop.guardian, safe_until(crew));
+    return true;
+}
+
+static struct lane_offer offer_for(struct crew *crew, const struct route *route)
+{
+    struct lane_offer offer = {
+        .lane = route->name,
+        .concurrency = route->concurrency,
+        .room = route->sql ? 1 : route->concurrency,
+        .batch = route->sql ? pace_of(crew, route)->batch : 1,
+        .max_tries = (int)route->retry.count + 1,
+    };
+
+    /* A quick function gains more from one batch than from several connections. */
+    for (size_t i = 0; route->sql && i < crew->jobs.count; i++) {
+        const struct job *job = crew->jobs.items[i];
+        if (strcmp(job->route->name, route->name) == 0 &&
+            clock_monotonic() < job->started + POOL_PATIENCE)
+            offer.room = 0;
+    }
+    return offer;
+}
+
+static void hire(struct crew *crew, const struct config *config, struct claim *claim)
+{
+    const struct route *route = config_route(config, claim->lane);
+    struct job *job = NEW(claim->arena, struct job);
+
+    *job = (struct job){
+        .workshop = &crew->workshop,
+        .config = config_retain(config),
+        .route = route,
+        .handler = route->exec  ? &handler_exec
+                   : route->url ? &handler_url
+                                : &handler_sql,
+        .claim = claim,
+        .started = clock_monotonic(),
+    };
+    APPEND(&crew->arena, &crew->jobs, job);
+    results_add_skipped(&crew->results, job);
+    if (claim->deliveries.count)
+        job->handler->advance(job);
+    else
+        job->ending.kind = ENDING_RECORDED;
+}
+
+bool crew_turn(struct crew *crew, const struct config *config, struct db *db, bool claiming,
+               struct error *err)
+{
+    AUTO(arena) struct arena arena = { 0 };
+    struct claim_list claims = { 0 };
+
+    if (clock_monotonic() >= crew->renewed_at + crew->lease / 3 &&
+        !renew(crew, config->lease, db, err))
+        return false;
+
+    struct turn turn = { .lease = crew->lease, .results = crew->results.list };
+    for (size_t i = 0; claiming && i < config->routes.count; i++)
+        APPEND(&arena, &turn.offers, offer_for(crew, &config->routes.items[i]));
+    crew->has_news = false;
+    if ((claiming || turn.results.count) && !queue_turn(db, &arena, &turn, &claims, err))
+        return false;
+
+    results_clear(&crew->results);
+    for (size_t i = 0; i < claims.count; i++)
+        hire(crew, config, claims.items[i]);
+    dismiss_ended(crew);
+    return true;
+}
+
+bool crew_is_idle(const struct crew *crew)
+{
+    return crew->jobs.count == 0 && crew->results.list.count == 0 && !crew->has_news;
+}
+
+void crew_cleanup(struct crew *crew)
+{
+    crew_interrupt(crew);
+    results_clear(&crew->results);
+    pool_cleanup(&crew->workshop.pool);
+    guardian_cleanup(&crew->workshop.guardian);
+    net_cleanup(&crew->workshop.net);
+    arena_cleanup(&crew->arena);
+}

@@ -1,0 +1,41 @@
+/* crew.h - the jobs that one sweeper has in hand, and their leases. */
+#pragma once
+
+#include "sweeper/results.h"
+
+/* How many of a route's deliveries share a transaction; it follows how long they take. */
+struct pace {
+    const char *route;
+    int batch;
+};
+
+/* Start it zeroed. */
+struct crew {
+    struct arena arena;
+    struct workshop workshop;
+    struct results results;
+    struct {
+        LIST_OF(struct job *);
+    } jobs;
+    struct {
+        LIST_OF(struct pace);
+    } paces;
+    usec lease;
+    usec renewed_at; /* monotonic; every lease in hand lasts `lease` from then */
+    bool has_news;   /* a job has ended since the last turn */
+    bool warned;     /* that jobs cannot start */
+};
+
+/* Renews the leases if it is time, records results, and if `claiming` starts what is due. */
+MUST_USE bool crew_turn(struct crew *crew, const struct config *config, struct db *db,
+                        bool claiming, struct error *err);
+
+void crew_watch(const struct crew *crew, struct waiting *waiting);
+void crew_advance(struct crew *crew);
+
+/* Stops every job. The next turn gives their deliveries back. */
+void crew_interrupt(struct crew *crew);
+
+/* Nothing runs, and nothing waits to be recorded. */
+bool crew_is_idle(const struct crew *crew);
+void crew_cleanup(struct crew *crew);

@@ -1,0 +1,53 @@
+#include "sweeper/facts.h"
+#include "sweeper/job.h"
+#include "sweeper/process.h"
+
+#include <sysexits.h>
+
+static void start(struct job *job)
+{
+    struct arena *arena = job->claim->arena;
+    const struct delivery *delivery = &job->claim->deliveries.items[0];
+    const struct process_order order = {
+        .command = job->route->exec,
+        .folder = job->config->folder,
+        .variables = facts_as_variables(arena, delivery),
+        .input = delivery->payload,
+        .timeout = job->route->timeout,
+        .output_limit = QUEUE_OUTPUT_LIMIT,
+    };
+    struct error err;
+
+    job->process = process_start(arena, &job->workshop->guardian, &order, &err);
+    if (!job->process)
+        job->ending =
+            (struct ending){ ENDING_NOT_STARTED, NULL, bytes_copy(arena, bytes_of(err.message)) };
+}
+
+static void advance(struct job *job)
+{
+    struct process_end end;
+
+    if (!job->process)
+        start(job);
+    else if (process_advance(job->process, &end))
+        job->ending = (struct ending){ end.status == 0            ? ENDING_SUCCESS
+                                       : end.status == EX_DATAERR ? ENDING_HOPELESS
+                                                                  : ENDING_FAILURE,
+                                       end.outcome, end.output };
+}
+
+static void watch(const struct job *job, struct waiting *waiting)
+{
+    process_watch(job->process, waiting);
+}
+
+static void abort_job(struct job *job)
+{
+    struct process_end end;
+
+    process_kill(job->process, &end);
+    job->ending.output = end.output;
+}
+
+const struct handler handler_exec = { advance, watch, abort_job };

@@ -1,0 +1,167 @@
+#include "sweeper/sweep.h"
+
+#include "base/file.h"
+#include "base/log.h"
+#include "config/watch.h"
+#include "state/folder.h"
+#include "sweeper/chores.h"
+#include "sweeper/crew.h"
+#include "sweeper/signals.h"
+
+#include <stdio.h>
+
+#define LOOK_EVERY (200 * MILLISECOND)
+#define DATABASE_TIMEOUT (15 * SECOND)
+#define DATABASE_PAUSE (500 * MILLISECOND)
+#define STOP_GRACE (5 * SECOND)
+#define HANDOVER (3 * SECOND)
+
+struct sweep {
+    const struct sweep_options *options;
+    struct config_watch *watch;
+    const struct config *config;
+    struct db *db;
+    struct crew crew;
+    struct chores chores;
+
+    /* Held only while claiming, so that a long handler does not keep the next sweep out. */
+    int lock;
+    usec claim_until; /* these are monotonic */
+    usec interrupt_at;
+    usec next_turn;
+
+    bool failing;
+    struct error failure;
+};
+
+/* A watching sweep waits for the one before it, which cron may have started a moment late. */
+static bool take_lock(struct sweep *sweep, struct error *err)
+{
+    const usec duration = sweep->options->duration;
+    const usec give_up_at =
+        duration == NEVER ? NEVER : clock_monotonic() + clock_earlier(duration, HANDOVER);
+
+    while (state_lock_sweep(sweep->config, &sweep->lock, err)) {
+        if (sweep->lock >= 0 || clock_monotonic() >= give_up_at || signals_asked_to_stop())
+            return true;
+        poll(NULL, 0, 50);
+    }
+    return false;
+}
+
+static void follow_config(struct sweep *sweep)
+{
+    struct error unused; /* there is a good one to fall back on */
+
+    config_cleanup(&sweep->config);
+    sweep->config = config_acquire(sweep->watch, &unused);
+    db_point_at(sweep->db, sweep->config->database);
+}
+
+static void take_turn(struct sweep *sweep)
+{
+    const bool claiming = sweep->lock >= 0;
+    const bool was_failing = sweep->failing;
+
+    follow_config(sweep);
+    sweep->failing =
+        !crew_turn(&sweep->crew, sweep->config, sweep->db, claiming, &sweep->failure) ||
+        (claiming && !chores_step(&sweep->chores, sweep->config, sweep->db, &sweep->failure));
+
+    if (sweep->failing)
+        sweep->next_turn = clock_monotonic() + DATABASE_PAUSE;
+    else if (claiming && chores_are_pending(&sweep->chores))
+        sweep->next_turn = 0;
+    else
+        sweep->next_turn = clock_monotonic() + LOOK_EVERY;
+
+    /* Others report their failure when they end, unless it has passed by then. */
+    if (sweep->failing && !was_failing && sweep->options->duration == NEVER)
+        log_error(&sweep->failure);
+}
+
+static bool has_nothing_to_claim(const struct sweep *sweep)
+{
+    if (sweep->options->duration)
+        return clock_monotonic() >= sweep->claim_until;
+    return sweep->failing || (crew_is_idle(&sweep->crew) && !chores_are_pending(&sweep->chores));
+}
+
+static bool is_over(const struct sweep *sweep)
+{
+    return sweep->lock < 0 &&
+           (crew_is_idle(&sweep->crew) || (sweep->failing && sweep->crew.jobs.count == 0));
+}
+
+static void sleep_until_needed(struct sweep *sweep)
+{
+    AUTO(arena) struct arena arena = { 0 };
+    struct waiting waiting = { .arena = &arena, .deadline = sweep->next_turn };
+
+    if (sweep->crew.has_news && !sweep->failing)
+        waiting_until(&waiting, 0);
+    signals_watch(&waiting);
+    crew_watch(&sweep->crew, &waiting);
+    net_wait(&sweep->crew.workshop.net, &waiting);
+    signals_acknowledge();
+}
+
+static void loop(struct sweep *sweep)
+{
+    for (;;) {
+        if (signals_asked_to_stop() && sweep->interrupt_at == NEVER) {
+            fd_cleanup(&sweep->lock);
+            sweep->interrupt_at = clock_monotonic() + STOP_GRACE;
+        }
+        if (clock_monotonic() >= sweep->interrupt_at)
+            crew_interrupt(&sweep->crew);
+        if (clock_monotonic() >= sweep->next_turn || (sweep->crew.has_news && !sweep->failing))
+            take_turn(sweep);
+        if (has_nothing_to_claim(sweep))
+            fd_cleanup(&sweep->lock);
+        if (is_over(sweep))
+            return;
+        sleep_until_needed(sweep);
+        crew_advance(&sweep->crew);
+    }
+}
+
+static bool run(struct sweep *sweep, struct error *err)
+{
+    sweep->config = config_acquire(sweep->watch, err);
+    if (!sweep->config || !signals_catch(err) || !take_lock(sweep, err))
+        return false;
+    if (sweep->lock < 0) {
+        if (sweep->options->verbose)
+            puts("another sweep is at work on this host");
+        return true;
+    }
+
+    sweep->db = db_new(sweep->config->database);
+    db_set_timeout(sweep->db, DATABASE_TIMEOUT);
+    loop(sweep);
+    if (sweep->failing)
+        *err = sweep->failure;
+    return !sweep->failing;
+}
+
+bool sweep_run(const struct sweep_options *options, struct error *err)
+{
+    AUTO(arena) struct arena arena = { 0 };
+    struct sweep sweep = {
+        .options = options,
+        .watch = config_watch_new(&arena, options->config_path),
+        .crew.results.verbose = options->verbose,
+        .lock = -1,
+        .claim_until = options->duration == NEVER ? NEVER : clock_monotonic() + options->duration,
+        .interrupt_at = NEVER,
+    };
+    const bool succeeded = run(&sweep, err);
+
+    crew_cleanup(&sweep.crew);
+    chores_cleanup(&sweep.chores);
+    db_cleanup(&sweep.db);
+    config_cleanup(&sweep.config);
+    config_watch_close(sweep.watch);
+    return succeeded;
+}

@@ -1,0 +1,14 @@
+/* sweep.h - one run of the sweeper: a poll loop over commands, transfers and connections. */
+#pragma once
+
+#include "base/clock.h"
+#include "base/error.h"
+
+struct sweep_options {
+    const char *config_path;
+    usec duration; /* 0: until nothing is due; or NEVER */
+    bool verbose;
+};
+
+/* A handler's failure is not the sweep's, nor is finding another sweep at work. */
+MUST_USE bool sweep_run(const struct sweep_options *options, struct error *err);
