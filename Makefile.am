@@ -16,9 +16,10 @@ libhookwell_a_SOURCES = \
 	src/base/encoding.h src/base/error.c src/base/error.h src/base/file.c src/base/file.h \
 	src/base/http.c src/base/http.h src/base/json.c src/base/json.h src/base/json_write.c \
 	src/base/json_write.h src/base/log.c src/base/log.h src/base/macros.h src/base/text.c \
-	src/base/text.h src/base/units.c src/base/units.h \
+	src/base/text.h src/base/units.c src/base/units.h src/base/waiting.h \
 	src/web/arguments.c src/web/cgi.c src/web/fastcgi.c src/web/gateway.c src/web/gateway.h \
 	src/web/web.h \
+	src/net/transfer.c src/net/transfer.h \
 	src/provider/event.c src/provider/event.h src/provider/github.c src/provider/mercadopago.c \
 	src/provider/meta.c src/provider/presets.c src/provider/presets.h src/provider/provider.c \
 	src/provider/provider.h src/provider/sample.c src/provider/scheme.c src/provider/scheme.h \
@@ -33,7 +34,9 @@ libhookwell_a_SOURCES = \
 	src/store/figures.h src/store/inbox.c src/store/inbox.h src/store/migrate.c \
 	src/store/query.h src/store/queue.c src/store/queue.h src/store/schema.c src/store/schema.h \
 	src/store/sql_handler.c src/store/sql_handler.h src/store/upkeep.c src/store/upkeep.h \
-	src/store/wire.c
+	src/store/wire.c \
+	src/state/folder.c src/state/folder.h \
+	src/health/health.c src/health/health.h
 nodist_libhookwell_a_SOURCES = migrations.c
 
 # Without libcurl: under CGI, loading it would cost every request 2 ms.
@@ -45,7 +48,17 @@ hookwell_receiver_SOURCES = \
 
 bin_PROGRAMS = hookwell
 hookwell_LDADD = $(LDADD) $(CURL_LIBS)
-hookwell_SOURCES =
+hookwell_SOURCES = \
+	src/sweeper/chores.c src/sweeper/chores.h src/sweeper/crew.c src/sweeper/crew.h \
+	src/sweeper/facts.c src/sweeper/facts.h src/sweeper/guardian.c src/sweeper/guardian.h \
+	src/sweeper/handler_exec.c src/sweeper/handler_sql.c src/sweeper/handler_url.c \
+	src/sweeper/job.h src/sweeper/pool.c src/sweeper/pool.h src/sweeper/process.c \
+	src/sweeper/process.h src/sweeper/results.c src/sweeper/results.h src/sweeper/signals.c \
+	src/sweeper/signals.h src/sweeper/sweep.c src/sweeper/sweep.h \
+	src/cli/command.c src/cli/command.h src/cli/commands.h src/cli/erase.c src/cli/event_json.c \
+	src/cli/event_json.h src/cli/events.c src/cli/filter.c src/cli/filter.h src/cli/main.c \
+	src/cli/migrate.c src/cli/output.c src/cli/output.h src/cli/replay.c src/cli/show.c \
+	src/cli/simulate.c src/cli/status.c src/cli/sweep.c src/cli/usage.c src/cli/usage.h
 
 migration_files = \
 	sql/0001_tables.sql sql/0002_inbox.sql sql/0003_queue.sql sql/0004_handlers.sql \
@@ -62,9 +75,16 @@ if HAVE_CHECK
 TESTS = unit-tests
 check_PROGRAMS = unit-tests
 endif
+AM_TESTS_ENVIRONMENT = \
+	export HOOKWELL_VECTORS="$${HOOKWELL_VECTORS:-$(abs_srcdir)/../shared/providers/vectors}";
 unit_tests_CFLAGS = -std=gnu11 -pthread -Wall $(WERROR) $(SANITIZE) $(CHECK_CFLAGS)
 unit_tests_LDADD = $(LDADD) $(CURL_LIBS) $(CHECK_LIBS)
-unit_tests_SOURCES =
+unit_tests_SOURCES = \
+	tests/unit/main.c tests/unit/test_bytes.c tests/unit/test_clock.c tests/unit/test_config.c \
+	tests/unit/test_config_files.c tests/unit/test_encoding.c tests/unit/test_event.c \
+	tests/unit/test_json.c tests/unit/test_meta.c tests/unit/test_routing.c \
+	tests/unit/test_schema.c tests/unit/test_scheme.c tests/unit/test_text.c \
+	tests/unit/test_vectors.c tests/unit/unit.h
 
 EXTRA_DIST = LICENSE README.md build-aux/embed $(migration_files) .clang-format .clang-tidy \
 	apache docs examples lighttpd scripts tests

@@ -1,0 +1,73 @@
+/* command.h - what a command of `hookwell` declares, and what it is given. */
+#pragma once
+
+#include "base/json_write.h"
+#include "config/config.h"
+#include "store/db.h"
+
+struct flag {
+    const char *name;
+    const char *value; /* what its value is called; NULL for a switch */
+    const char *help;
+    char letter;
+};
+
+struct given_flag {
+    const char *name;
+    const char *value;
+};
+
+struct invocation {
+    struct arena *arena;
+    const struct command *command;
+    struct strings arguments;
+    struct {
+        LIST_OF(struct given_flag);
+    } flags;
+    const struct config *config;
+    struct db *db;
+    struct json_writer *json; /* with --json; printed when the command returns */
+    int exit_status;          /* for a command that has said all there is to say */
+};
+
+/* The dispatcher provides what a command needs. The zero value needs most. */
+enum needs {
+    NEEDS_SCHEMA,
+    NEEDS_CONFIG,
+    NEEDS_NOTHING,
+};
+
+struct command {
+    const char *name;
+    const char *arguments; /* as in the usage line; those in brackets are optional */
+    const char *summary;
+    const char *details;
+    const char *example;
+    const struct flag *flags; /* ends in one without a name */
+    bool filters;             /* also takes the flags that choose events */
+    bool reports;             /* has --json */
+    enum needs needs;
+    bool (*run)(struct invocation *call, struct error *err);
+};
+
+/* The last value given, "" for a switch, or NULL. */
+const char *flag_value(const struct invocation *call, const char *name);
+
+/* These leave the result alone if the flag was not given. A time is a date, an RFC 3339 time, or
+ * a duration ago. */
+MUST_USE bool flag_time(const struct invocation *call, const char *name, usec *instant,
+                        struct error *err);
+MUST_USE bool flag_duration(const struct invocation *call, const char *name, usec *duration,
+                            struct error *err);
+
+/* NULL if there are fewer arguments. */
+const char *argument_at(const struct invocation *call, size_t index);
+MUST_USE bool argument_id(const char *text, const char *what, int64_t *id, struct error *err);
+
+/* NULL, with an error that lists the names, if the configuration has none called so. */
+const struct source *argument_source(const struct invocation *call, const char *name,
+                                     struct error *err);
+
+/* A file's content, or standard input's for "-". */
+MUST_USE bool argument_file(const struct invocation *call, const char *path, size_t limit,
+                            struct bytes *content, struct error *err);

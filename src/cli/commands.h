@@ -1,0 +1,16 @@
+/* commands.h - every command, in the order that help lists them. */
+#pragma once
+
+#include "cli/command.h"
+
+extern const struct command command_erase;
+extern const struct command command_events;
+extern const struct command command_migrate;
+extern const struct command command_replay;
+extern const struct command command_show;
+extern const struct command command_simulate;
+extern const struct command command_status;
+extern const struct command command_sweep;
+
+/* Ends in NULL. */
+extern const struct command *const commands[];

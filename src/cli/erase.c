@@ -1,0 +1,94 @@
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/filter.h"
+#include "cli/output.h"
+#include "store/upkeep.h"
+
+#include <inttypes.h>
+
+struct tally {
+    int64_t chosen;
+    int64_t erased;
+};
+
+static bool would_stay(const struct stored_event *stored, bool force)
+{
+    for (size_t i = 0; i < stored->deliveries.count; i++) {
+        const struct bytes state = bytes_of(stored->deliveries.items[i].state);
+        if (bytes_is(state, "running") || (bytes_is(state, "pending") && !force))
+            return true;
+    }
+    return false;
+}
+
+static bool erase_page(const struct invocation *call, struct selection *selection,
+                       struct tally *tally, struct error *err)
+{
+    const bool force = flag_value(call, "force");
+    struct numbers ids = { 0 };
+    int64_t erased = 0;
+
+    for (size_t i = 0; i < selection->page.count; i++) {
+        const struct stored_event *stored = &selection->page.items[i];
+        if (stored->pruned)
+            continue;
+        APPEND(&selection->arena, &ids, stored->id);
+        erased += !would_stay(stored, force);
+    }
+    if (ids.count && !flag_value(call, "dry-run") &&
+        !upkeep_erase(call->db, &ids, force, &erased, err))
+        return false;
+    tally->chosen += (int64_t)ids.count;
+    tally->erased += erased;
+    return true;
+}
+
+static bool run(struct invocation *call, struct error *err)
+{
+    AUTO(selection) struct selection selection = { 0 };
+    const bool dry_run = flag_value(call, "dry-run");
+    struct tally tally = { 0 };
+
+    if (!selection_open(call, &selection, err))
+        return false;
+    do {
+        if (!selection_next(&selection, err) || !erase_page(call, &selection, &tally, err))
+            return false;
+    } while (selection.page.count);
+
+    const int64_t owed = tally.chosen - tally.erased;
+    if (call->json) {
+        json_open_object(call->json, NULL);
+        json_put_number(call->json, "erased", tally.erased);
+        json_put_number(call->json, "still_owed", owed);
+        json_put_boolean(call->json, "dry_run", dry_run);
+        json_close_object(call->json);
+    } else {
+        output_line("%s %" PRId64 " event%s.", dry_run ? "Would erase" : "Erased", tally.erased,
+                    text_plural(tally.erased));
+    }
+    if (!owed)
+        return true;
+    error_set(err, ERR_TEMPORARY, "left %" PRId64 " event%s that a handler has yet to finish", owed,
+              text_plural(owed));
+    return error_hint(err, "try again later%s",
+                      flag_value(call, "force") ? "" : ", or give the deliveries up with --force");
+}
+
+const struct command command_erase = {
+    .name = "erase",
+    .arguments = "[ID...]",
+    .summary = "Remove events' headers, bodies and outputs",
+    .details = "Their ids stay, so a repeat is still a duplicate. Dead deliveries become skipped.",
+    .example = "hookwell erase --object cus_123",
+    .flags =
+        (const struct flag[]){
+            { .name = "dry-run", .help = "only count them" },
+            { .name = "force", .help = "also give up deliveries that are still pending" },
+            { .name = "all", .help = "choose every event" },
+            { 0 },
+        },
+    .filters = true,
+    .reports = true,
+    .run = run,
+};

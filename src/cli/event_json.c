@@ -1,0 +1,67 @@
+#include "cli/event_json.h"
+
+#include "base/encoding.h"
+#include "base/text.h"
+
+static void write_attempts(struct json_writer *json, const struct stored_delivery *delivery)
+{
+    json_open_array(json, "history");
+    for (size_t i = 0; i < delivery->attempts.count; i++) {
+        const struct stored_attempt *attempt = &delivery->attempts.items[i];
+        json_open_object(json, NULL);
+        json_put_number(json, "number", attempt->number);
+        json_put_time(json, "started_at", attempt->started_at);
+        json_put_seconds(json, "duration", attempt->duration);
+        json_put_text(json, "outcome", attempt->outcome);
+        json_put_text(json, "output", attempt->output);
+        json_close_object(json);
+    }
+    json_close_array(json);
+}
+
+static void write_deliveries(struct json_writer *json, const struct stored_event *stored,
+                             bool whole)
+{
+    json_open_array(json, "deliveries");
+    for (size_t i = 0; i < stored->deliveries.count; i++) {
+        const struct stored_delivery *delivery = &stored->deliveries.items[i];
+        json_open_object(json, NULL);
+        json_put_number(json, "id", delivery->id);
+        json_put_text(json, "route", delivery->route);
+        json_put_text(json, "state", delivery->state);
+        json_put_number(json, "attempts", delivery->attempt_count);
+        json_put_time(json, "next_attempt_at", delivery->next_attempt_at);
+        if (whole)
+            write_attempts(json, delivery);
+        json_close_object(json);
+    }
+    json_close_array(json);
+}
+
+void event_json_write(struct arena *arena, struct json_writer *json,
+                      const struct stored_event *stored, bool whole)
+{
+    const struct event *event = &stored->event;
+
+    json_open_object(json, NULL);
+    json_put_number(json, "id", stored->id);
+    json_put_text(json, "source", event->source);
+    json_put_text(json, "event_id", event->event_id);
+    json_put_text(json, "type", event->type);
+    json_put_text(json, "origin", stored->origin);
+    json_put_text(json, "account", event->account);
+    json_put_text(json, "object", event->object);
+    json_put_time(json, "occurred_at", event->occurred_at);
+    json_put_time(json, "received_at", event->received_at);
+    json_put_number(json, "repeats", stored->repeats);
+    json_put_boolean(json, "pruned", stored->pruned);
+    if (whole) {
+        json_put_raw(json, "headers", bytes_of(event->headers));
+        json_put_text(json, "query", event->query);
+        json_put_text(json, "body", text_printable(arena, event->body, TEXT_LINES));
+        json_put_text(json, "body_base64",
+                      event->body.data ? base64_encode(arena, event->body) : NULL);
+    }
+    write_deliveries(json, stored, whole);
+    json_close_object(json);
+}

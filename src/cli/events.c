@@ -1,0 +1,171 @@
+#include "cli/commands.h"
+#include "cli/event_json.h"
+#include "cli/filter.h"
+#include "cli/output.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    DEFAULT_LIMIT = 50,
+    PAGE_SIZE = 500,
+    FOLLOW_PAUSE_MS = 500,
+    /* Numbers are drawn before the commit, so a lower one can show up after a higher. */
+    FOLLOW_LOOKS_BACK = 20,
+};
+
+struct listing {
+    const struct invocation *call;
+    struct event_filter filter;
+    struct table table;
+    bool following;
+    int64_t printed;
+};
+
+static const char *summarise_deliveries(struct arena *arena, const struct stored_event *stored)
+{
+    struct buffer summary = { .arena = arena };
+
+    for (size_t i = 0; i < stored->deliveries.count; i++)
+        buffer_printf(&summary, "%s%s:%s", i ? " " : "", stored->deliveries.items[i].route,
+                      stored->deliveries.items[i].state);
+    return summary.data;
+}
+
+static void add_event(struct listing *listing, struct arena *arena,
+                      const struct stored_event *stored)
+{
+    const struct event *event = &stored->event;
+
+    listing->table.arena = arena;
+    if (listing->call->json) {
+        struct json_writer *json = json_writer_new(arena);
+        event_json_write(arena, json, stored, false);
+        if (listing->following)
+            puts(json_writer_bytes(json).data);
+        else
+            printf("%c\n%s", listing->printed ? ',' : '[', json_writer_bytes(json).data);
+    } else {
+        if (!listing->printed)
+            TABLE_ROW(&listing->table, "ID", "RECEIVED", "SOURCE", "TYPE", "OBJECT", "ORIGIN",
+                      "DELIVERIES");
+        TABLE_ROW(&listing->table, output_number(arena, stored->id),
+                  clock_format(arena, event->received_at), event->source, event->type,
+                  event->object, stored->origin, summarise_deliveries(arena, stored));
+    }
+    listing->printed++;
+}
+
+/* The id just before the newest `limit` events that fit, or 0 if there are no more than that. */
+static bool find_start(const struct listing *listing, int64_t limit, int64_t *after,
+                       struct error *err)
+{
+    struct event_page page = { 0 };
+
+    for (int64_t left = limit + 1; left > 0; left -= page.limit) {
+        AUTO(arena) struct arena arena = { 0 };
+        struct stored_events events;
+        page.limit = left < PAGE_SIZE ? (int)left : PAGE_SIZE;
+        if (!events_list(listing->call->db, &arena, &listing->filter, page, &events, err))
+            return false;
+        *after = page.after =
+            events.count == (size_t)page.limit ? events.items[page.limit - 1].id : 0;
+        if (!*after)
+            break;
+    }
+    return true;
+}
+
+/* Prints the events after `after`, but for those in `known`, which ascend. `seen` gets them all. */
+static bool print_after(struct listing *listing, int64_t after, const struct numbers *known,
+                        struct arena *memory, struct numbers *seen, struct error *err)
+{
+    struct event_page page = { PAGE_SIZE, true, after };
+    size_t next_known = 0;
+
+    for (bool more = true; more;) {
+        AUTO(arena) struct arena arena = { 0 };
+        struct stored_events events;
+        if (!events_list(listing->call->db, &arena, &listing->filter, page, &events, err))
+            return false;
+        for (size_t i = 0; i < events.count; i++) {
+            page.after = events.items[i].id;
+            while (next_known < known->count && known->items[next_known] < page.after)
+                next_known++;
+            if (next_known == known->count || known->items[next_known] != page.after)
+                add_event(listing, &arena, &events.items[i]);
+            if (listing->following)
+                APPEND(memory, seen, page.after);
+        }
+        table_print(&listing->table);
+        more = events.count == PAGE_SIZE;
+    }
+    return true;
+}
+
+static bool print_events(struct listing *listing, int64_t after, struct error *err)
+{
+    struct arena arenas[2] = { 0 };
+    struct numbers known = { 0 };
+    int64_t highest[FOLLOW_LOOKS_BACK] = { 0 };
+    bool fine = true;
+
+    for (size_t look = 0;; look++) {
+        struct numbers seen = { 0 };
+        int64_t *mark = &highest[look % FOLLOW_LOOKS_BACK];
+        after = *mark > after ? *mark : after;
+        arena_cleanup(&arenas[look % 2]);
+        fine = print_after(listing, after, &known, &arenas[look % 2], &seen, err);
+        if (!fine || !listing->following || fflush(stdout) != 0)
+            break;
+        known = seen;
+        *mark = seen.count ? seen.items[seen.count - 1] : after;
+        poll(NULL, 0, FOLLOW_PAUSE_MS);
+    }
+    arena_cleanup(&arenas[0]);
+    arena_cleanup(&arenas[1]);
+    return fine;
+}
+
+static bool run(struct invocation *call, struct error *err)
+{
+    struct listing listing = { .call = call, .following = flag_value(call, "follow") };
+    const char *limit_text = flag_value(call, "limit");
+    int64_t limit = DEFAULT_LIMIT;
+    int64_t after = 0;
+
+    if (!filter_read(call, &listing.filter, err))
+        return false;
+    if (!bytes_is(bytes_of(limit_text), "all")) {
+        if (limit_text && (!bytes_to_number(bytes_of(limit_text), &limit) || limit == INT64_MAX))
+            return error_set(err, ERR_INVALID, "--limit: \"%s\" is neither a number nor \"all\"",
+                             limit_text);
+        if (!find_start(&listing, limit, &after, err))
+            return false;
+    }
+    if (!print_events(&listing, after, err))
+        return false;
+
+    if (call->json)
+        puts(listing.printed ? "\n]" : "[]");
+    else if (!listing.printed)
+        puts("No events.");
+    if (after && !limit_text && fflush(stdout) == 0)
+        fprintf(stderr, "These are the last %d; --limit shows more.\n", DEFAULT_LIMIT);
+    return true;
+}
+
+const struct command command_events = {
+    .name = "events",
+    .summary = "List events, and what became of them",
+    .example = "hookwell events --source payments --state dead --since 2d",
+    .flags =
+        (const struct flag[]){
+            { "limit", "NUMBER", "the last so many (50), or \"all\"", 'n' },
+            { "follow", NULL, "go on with new ones; with --json, one object a line", 'f' },
+            { 0 },
+        },
+    .filters = true,
+    .reports = true,
+    .run = run,
+};

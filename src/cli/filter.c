@@ -1,0 +1,118 @@
+#include "cli/filter.h"
+
+#include "base/text.h"
+
+#include <string.h>
+
+#define STATES "pending, running, done, dead, skipped"
+#define ORIGINS "webhook, reconcile, emit"
+
+enum {
+    PAGE_SIZE = 500
+};
+
+const struct flag filter_flags[] = {
+    { .name = "source", .value = "NAME", .help = "only from this source" },
+    { .name = "type", .value = "GLOB", .help = "only of this type; * and ? are wildcards" },
+    { .name = "account", .value = "TEXT", .help = "only of this account" },
+    { .name = "object", .value = "TEXT", .help = "only about this object" },
+    { .name = "event-id", .value = "TEXT", .help = "only with this id of the provider's" },
+    { .name = "origin", .value = "ORIGIN", .help = "one of: " ORIGINS },
+    { .name = "route", .value = "NAME", .help = "only this route's" },
+    { .name = "state", .value = "STATE", .help = "with a delivery that is: " STATES },
+    { .name = "since", .value = "TIME", .help = "received since a date, a time or a duration ago" },
+    { .name = "until", .value = "TIME", .help = "received before then" },
+    { 0 },
+};
+
+static bool read_choice(const struct invocation *call, const char *name, const char *choices,
+                        const char **value, struct error *err)
+{
+    *value = flag_value(call, name);
+    for (struct bytes rest = bytes_of(choices); *value && rest.data;)
+        if (bytes_is(bytes_cut(&rest, ", "), *value))
+            return true;
+    return !*value ||
+           error_set(err, ERR_INVALID, "--%s: \"%s\" is not one of: %s", name, *value, choices);
+}
+
+/* As `events` prints it, which is as it is stored. */
+static const char *read_name(const struct invocation *call, const char *name)
+{
+    return text_printable(call->arena, bytes_of(flag_value(call, name)), TEXT_LINE);
+}
+
+bool filter_read(const struct invocation *call, struct event_filter *filter, struct error *err)
+{
+    *filter = (struct event_filter){
+        .source = read_name(call, "source"),
+        .type = read_name(call, "type"),
+        .account = read_name(call, "account"),
+        .object = read_name(call, "object"),
+        .event_id = read_name(call, "event-id"),
+        .route = read_name(call, "route"),
+    };
+    return read_choice(call, "state", STATES, &filter->state, err) &&
+           read_choice(call, "origin", ORIGINS, &filter->origin, err) &&
+           flag_time(call, "since", &filter->since, err) &&
+           flag_time(call, "until", &filter->until, err);
+}
+
+static bool check_id(const struct invocation *call, const char *text, struct error *err)
+{
+    AUTO(arena) struct arena arena = { 0 };
+    struct event_filter filter = { 0 };
+    struct stored_events found;
+
+    return argument_id(text, AN_EVENT_NUMBER, &filter.id, err) &&
+           events_list(call->db, &arena, &filter, (struct event_page){ .limit = 1 }, &found, err) &&
+           (found.count || error_set(err, ERR_PERMANENT, "there is no event %s", text));
+}
+
+bool selection_open(const struct invocation *call, struct selection *selection, struct error *err)
+{
+    bool narrowed = call->arguments.count || flag_value(call, "all");
+
+    *selection = (struct selection){ .call = call };
+    for (const struct flag *flag = filter_flags; flag->name; flag++)
+        narrowed = narrowed || flag_value(call, flag->name);
+    if (!narrowed) {
+        error_set(err, ERR_INVALID, "no events are chosen");
+        return error_hint(err, "give their numbers, a filter such as --state dead, or --all");
+    }
+    for (size_t i = 0; i < call->arguments.count; i++)
+        if (!check_id(call, call->arguments.items[i], err))
+            return false;
+    if (!filter_read(call, &selection->filter, err))
+        return false;
+    /* Or a busy source would keep the command going. */
+    if (!selection->filter.until && !call->arguments.count)
+        selection->filter.until = clock_now() + MINUTE;
+    return true;
+}
+
+bool selection_next(struct selection *selection, struct error *err)
+{
+    const struct invocation *call = selection->call;
+    struct stored_events *page = &selection->page;
+    const struct event_page bounds = { PAGE_SIZE, true, selection->after };
+
+    arena_cleanup(&selection->arena);
+    *page = (struct stored_events){ 0 };
+    if (call->arguments.count == 0) {
+        if (!events_list(call->db, &selection->arena, &selection->filter, bounds, page, err))
+            return false;
+        selection->after = page->count ? page->items[page->count - 1].id : selection->after;
+    }
+    while (page->count == 0 && selection->ids_done < call->arguments.count)
+        if (!argument_id(call->arguments.items[selection->ids_done++], AN_EVENT_NUMBER,
+                         &selection->filter.id, err) ||
+            !events_list(call->db, &selection->arena, &selection->filter, bounds, page, err))
+            return false;
+    return true;
+}
+
+void selection_cleanup(struct selection *selection)
+{
+    arena_cleanup(&selection->arena);
+}

@@ -1,0 +1,70 @@
+/* hookwell: the command line, and the sweeper. */
+#include "base/log.h"
+#include "cli/commands.h"
+#include "cli/usage.h"
+#include "store/schema.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    EXIT_FAILED = 1,
+    EXIT_USAGE = 2,
+};
+
+const struct command *const commands[] = {
+    &command_migrate, &command_sweep,    &command_status,
+    &command_events,  &command_show,     &command_replay,
+    &command_erase,   &command_simulate, NULL,
+};
+
+static bool provide(struct invocation *call, struct error *err)
+{
+    struct config *config = NEW(call->arena, struct config);
+    const char *path = NULL;
+
+    if (flag_value(call, "json"))
+        call->json = json_writer_new(call->arena);
+    if (call->command->needs == NEEDS_NOTHING)
+        return true;
+    if (!config_find(call->arena, flag_value(call, "config"), &path, err) ||
+        !config_load(call->arena, path, config, err))
+        return false;
+    call->config = config;
+    call->db = db_new(config->database);
+    return call->command->needs != NEEDS_SCHEMA || schema_expect(call->db, err);
+}
+
+static bool dispatch(struct invocation *call, struct error *err)
+{
+    if (flag_value(call, "version")) {
+        puts("hookwell " PACKAGE_VERSION);
+        return true;
+    }
+    if (!call->command || flag_value(call, "help")) {
+        usage_print(call->arena, call->command);
+        call->exit_status = flag_value(call, "help") ? 0 : EXIT_USAGE;
+        return true;
+    }
+    const bool succeeded = provide(call, err) && call->command->run(call, err);
+    if (call->json && json_writer_bytes(call->json).len)
+        puts(json_writer_bytes(call->json).data);
+    if (fflush(stdout) != 0)
+        return error_set(err, ERR_TEMPORARY, "cannot write the output: %s", strerror(errno));
+    return succeeded;
+}
+
+int main(int argc, char **argv)
+{
+    AUTO(arena) struct arena arena = { 0 };
+    struct invocation call = { .arena = &arena };
+    struct error err;
+
+    if (!usage_parse(&call, argc, argv, &err) || !dispatch(&call, &err)) {
+        log_error(&err);
+        call.exit_status = err.kind == ERR_INVALID ? EXIT_USAGE : EXIT_FAILED;
+    }
+    db_cleanup(&call.db);
+    return call.exit_status;
+}

@@ -1,0 +1,81 @@
+#include "cli/output.h"
+
+#include "base/text.h"
+#include "base/units.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+/* One long id should not push every row off the screen. */
+enum {
+    WIDEST_COLUMN = 48
+};
+
+static size_t width_of(const char *text)
+{
+    size_t width = 0;
+    for (; *text; text++)
+        width += (*text & 0xc0) != 0x80;
+    return width;
+}
+
+void table_add(struct table *table, const char *const *cells, size_t count)
+{
+    table->columns = count;
+    for (size_t i = 0; i < count; i++) {
+        const char *cell =
+            cells[i] ? text_printable(table->arena, bytes_of(cells[i]), TEXT_LINE) : "-";
+        const size_t width = width_of(cell);
+        if (width > table->widths[i] && width <= WIDEST_COLUMN)
+            table->widths[i] = width;
+        APPEND(table->arena, &table->cells, cell);
+    }
+}
+
+void table_print(struct table *table)
+{
+    for (size_t i = 0; i < table->cells.count; i++) {
+        const char *cell = table->cells.items[i];
+        const size_t column = i % table->columns;
+        const size_t width = width_of(cell);
+
+        printf("%*s%s", column ? 2 : table->indent, "", cell);
+        if (column + 1 == table->columns)
+            putchar('\n');
+        else if (width < table->widths[column])
+            printf("%*s", (int)(table->widths[column] - width), "");
+    }
+    table->cells = (struct strings){ 0 };
+}
+
+void output_line(const char *format, ...)
+{
+    AUTO(arena) struct arena scratch = { 0 };
+    va_list arguments;
+
+    va_start(arguments, format);
+    puts(text_printable(&scratch, bytes_of(arena_vprintf(&scratch, format, arguments)), TEXT_LINE));
+    va_end(arguments);
+}
+
+void output_block(struct bytes text, int indent)
+{
+    AUTO(arena) struct arena scratch = { 0 };
+
+    for (struct bytes rest = bytes_of(text_printable(&scratch, text, TEXT_LINES)); rest.len;) {
+        const struct bytes line = bytes_cut(&rest, "\n");
+        printf("%*s%.*s\n", indent, "", BYTES_ARG(line));
+    }
+}
+
+const char *output_number(struct arena *arena, int64_t number)
+{
+    return arena_printf(arena, "%" PRId64, number);
+}
+
+const char *output_ago(struct arena *arena, usec instant, usec now)
+{
+    const usec age = clock_later(now - instant, SECOND);
+    return instant ? arena_printf(arena, "%s ago", units_format_duration(arena, age - age % SECOND))
+                   : "never";
+}

@@ -1,0 +1,29 @@
+/* output.h - printing for people. Nothing printed here can send control codes to a terminal. */
+#pragma once
+
+#include "base/clock.h"
+
+struct table {
+    struct arena *arena;
+    int indent;
+    size_t columns;
+    struct strings cells;
+    size_t widths[12];
+};
+
+/* A NULL cell is shown as "-". */
+#define TABLE_ROW(table, ...)                                                                      \
+    table_add(table, (const char *[]){ __VA_ARGS__ }, COUNT_OF(((const char *[]){ __VA_ARGS__ })))
+
+void table_add(struct table *table, const char *const *cells, size_t count);
+
+/* Prints the rows so far and forgets them. Later rows keep the columns at least as wide. */
+void table_print(struct table *table);
+
+void output_line(const char *format, ...) PRINTF_LIKE(1, 2);
+void output_block(struct bytes text, int indent);
+
+const char *output_number(struct arena *arena, int64_t number);
+
+/* "5m ago", or "never" for no time. */
+const char *output_ago(struct arena *arena, usec instant, usec now);

@@ -1,0 +1,163 @@
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/filter.h"
+#include "cli/output.h"
+#include "config/routing.h"
+#include "store/upkeep.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+struct replayer {
+    const struct invocation *call;
+    const char *route; /* NULL for all */
+    const char *state;
+    bool dry_run;
+    int64_t queued;
+    int64_t owed;     /* deliveries that are pending or running anyway */
+    int64_t bodiless; /* events */
+};
+
+static const struct stored_delivery *delivery_to(const struct stored_event *stored,
+                                                 const char *route)
+{
+    for (size_t i = 0; i < stored->deliveries.count; i++)
+        if (strcmp(stored->deliveries.items[i].route, route) == 0)
+            return &stored->deliveries.items[i];
+    return NULL;
+}
+
+static void plan_again(struct replayer *replayer, struct arena *arena,
+                       const struct stored_event *stored, struct replay_list *plan)
+{
+    /* Asking for a skipped delivery in particular means that it should run this time. */
+    const bool particular = replayer->state || replayer->call->arguments.count;
+
+    for (size_t i = 0; i < stored->deliveries.count; i++) {
+        const struct stored_delivery *delivery = &stored->deliveries.items[i];
+        const struct bytes state = bytes_of(delivery->state);
+        if ((replayer->route && strcmp(replayer->route, delivery->route) != 0) ||
+            (replayer->state && !bytes_is(state, replayer->state)) ||
+            !config_route(replayer->call->config, delivery->route))
+            continue;
+        if (bytes_is(state, "pending") || bytes_is(state, "running"))
+            replayer->owed++;
+        else
+            APPEND(arena, plan,
+                   (struct replay){ stored->id, delivery->route,
+                                    particular && bytes_is(state, "skipped") });
+    }
+}
+
+/* Routes that fit the event now, and did not when it arrived. */
+static bool plan_new(const struct replayer *replayer, struct arena *arena,
+                     const struct stored_event *listed, struct replay_list *plan, struct error *err)
+{
+    AUTO(arena) struct arena scratch = { 0 };
+    const struct config *config = replayer->call->config;
+    struct stored_event stored = *listed;
+
+    for (size_t i = 0; i < config->routes.count && !replayer->state; i++) {
+        const struct route *route = &config->routes.items[i];
+        if ((replayer->route && strcmp(replayer->route, route->name) != 0) ||
+            delivery_to(listed, route->name) || !text_listed(&route->sources, listed->event.source))
+            continue;
+        if (route->matches.count && !listed->pruned && !stored.event.body.data &&
+            !events_get(replayer->call->db, &scratch, listed->id, &stored, err))
+            return false;
+        if (routing_fits(&scratch, route, &stored.event))
+            APPEND(arena, plan, (struct replay){ .event = listed->id, .lane = route->name });
+    }
+    return true;
+}
+
+static bool replay_page(struct replayer *replayer, struct selection *selection, struct error *err)
+{
+    struct replay_list plan = { 0 };
+
+    for (size_t i = 0; i < selection->page.count; i++) {
+        const struct stored_event *stored = &selection->page.items[i];
+        const size_t before = plan.count;
+        plan_again(replayer, &selection->arena, stored, &plan);
+        if (!plan_new(replayer, &selection->arena, stored, &plan, err))
+            return false;
+        if (stored->pruned && (plan.count > before || replayer->call->arguments.count)) {
+            replayer->bodiless++;
+            plan.count = before;
+        }
+    }
+    for (size_t i = 0; i < plan.count && replayer->dry_run && !replayer->call->json; i++)
+        output_line("event %" PRId64 " to %s", plan.items[i].event, plan.items[i].lane);
+
+    int64_t queued = (int64_t)plan.count;
+    if (!replayer->dry_run && plan.count && !upkeep_replay(replayer->call->db, &plan, &queued, err))
+        return false;
+    replayer->queued += queued;
+    return true;
+}
+
+static void report(const struct replayer *replayer)
+{
+    struct json_writer *json = replayer->call->json;
+
+    if (json) {
+        json_open_object(json, NULL);
+        json_put_number(json, "queued", replayer->queued);
+        json_put_number(json, "already_owed", replayer->owed);
+        json_put_number(json, "without_body", replayer->bodiless);
+        json_put_boolean(json, "dry_run", replayer->dry_run);
+        json_close_object(json);
+        return;
+    }
+    output_line("%s %" PRId64 " deliver%s.", replayer->dry_run ? "Would queue" : "Queued",
+                replayer->queued, replayer->queued == 1 ? "y" : "ies");
+    if (replayer->owed)
+        output_line("Left alone: %" PRId64 " still pending or running.", replayer->owed);
+}
+
+static bool run(struct invocation *call, struct error *err)
+{
+    AUTO(selection) struct selection selection = { 0 };
+
+    if (!selection_open(call, &selection, err))
+        return false;
+
+    struct replayer replayer = { .call = call,
+                                 .route = selection.filter.route,
+                                 .state = selection.filter.state,
+                                 .dry_run = flag_value(call, "dry-run") };
+    if (replayer.route && !config_route(call->config, replayer.route))
+        return error_set(err, ERR_INVALID, "%s has no [route %s]", call->config->path,
+                         replayer.route);
+    if (!replayer.state)
+        selection.filter.route = NULL; /* a new route has no deliveries to be found by */
+    do {
+        if (!selection_next(&selection, err) || !replay_page(&replayer, &selection, err))
+            return false;
+    } while (selection.page.count);
+
+    report(&replayer);
+    return !replayer.bodiless ||
+           error_set(err, ERR_PERMANENT,
+                     "cannot replay %" PRId64 " event%s whose body has been pruned or erased",
+                     replayer.bodiless, text_plural(replayer.bodiless));
+}
+
+const struct command command_replay = {
+    .name = "replay",
+    .arguments = "[ID...]",
+    .summary = "Deliver events again",
+    .details =
+        "Each event goes again to its routes, and to routes that fit it now but did not when\n"
+        "it arrived. --route and --state narrow that. The next sweep does the work.",
+    .example = "hookwell replay --route orders --state dead",
+    .flags =
+        (const struct flag[]){
+            { .name = "dry-run", .help = "only say what would be queued" },
+            { .name = "all", .help = "choose every event" },
+            { 0 },
+        },
+    .filters = true,
+    .reports = true,
+    .run = run,
+};

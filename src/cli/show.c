@@ -1,0 +1,116 @@
+#include "base/units.h"
+#include "cli/commands.h"
+#include "cli/event_json.h"
+#include "cli/filter.h"
+#include "cli/output.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static void print_facts(struct arena *arena, const struct stored_event *stored)
+{
+    const struct event *event = &stored->event;
+    struct table table = { .arena = arena };
+
+    TABLE_ROW(&table, "Event", output_number(arena, stored->id));
+    TABLE_ROW(&table, "Source", event->source);
+    TABLE_ROW(&table, "Event id", event->event_id);
+    TABLE_ROW(&table, "Type", event->type);
+    TABLE_ROW(&table, "Account", event->account);
+    TABLE_ROW(&table, "Object", event->object);
+    TABLE_ROW(&table, "Occurred", clock_format(arena, event->occurred_at));
+    TABLE_ROW(&table, "Received", clock_format(arena, event->received_at));
+    TABLE_ROW(&table, "Origin", stored->origin);
+    TABLE_ROW(&table, "Repeats", output_number(arena, stored->repeats));
+    if (event->query)
+        TABLE_ROW(&table, "Query", event->query);
+    table_print(&table);
+}
+
+static void print_request(struct arena *arena, const struct event *event)
+{
+    const struct http_headers headers = event_unpack_headers(arena, event->headers);
+    const struct bytes payload = event_payload(arena, event->body, event->wrapped);
+    const struct json *json = json_parse(arena, payload);
+
+    if (headers.count)
+        puts("\nHeaders");
+    for (size_t i = 0; i < headers.count; i++)
+        output_line("  %s: %s", headers.items[i].name, headers.items[i].value);
+    if (!event->body.data) {
+        puts("\nThe headers and the body have been pruned or erased.");
+        return;
+    }
+    printf("\nBody (%s)\n", units_format_size(arena, event->body.len));
+    output_block(json ? json_indent(arena, json) : payload, 2);
+}
+
+static void print_delivery(struct arena *arena, const struct stored_delivery *delivery)
+{
+    putchar('\n');
+    output_line("Delivery %" PRId64 " to %s: %s%s%s", delivery->id, delivery->route,
+                delivery->state, delivery->next_attempt_at ? ", due at " : "",
+                delivery->next_attempt_at ? clock_format(arena, delivery->next_attempt_at) : "");
+    for (size_t i = 0; i < delivery->attempts.count; i++) {
+        const struct stored_attempt *attempt = &delivery->attempts.items[i];
+        output_line("  Attempt %d at %s: %s after %s", attempt->number,
+                    clock_format(arena, attempt->started_at), attempt->outcome,
+                    units_format_duration(arena, attempt->duration));
+        output_block(bytes_of(attempt->output), 4);
+    }
+}
+
+static bool print_payload(struct arena *arena, const struct event *event, struct error *err)
+{
+    const struct bytes payload = event_payload(arena, event->body, event->wrapped);
+
+    if (!event->body.data)
+        return error_set(err, ERR_PERMANENT, "the body has been pruned or erased");
+    if (isatty(STDOUT_FILENO))
+        output_block(payload, 0);
+    else
+        fwrite(payload.data, 1, payload.len, stdout);
+    return true;
+}
+
+static bool run(struct invocation *call, struct error *err)
+{
+    struct stored_event stored;
+    int64_t id = 0;
+
+    if (!argument_id(argument_at(call, 0), AN_EVENT_NUMBER, &id, err))
+        return error_hint(err, "for a provider's id, use \"hookwell events --event-id\"");
+    if (!events_get(call->db, call->arena, id, &stored, err))
+        return false;
+    if (!stored.id)
+        return error_set(err, ERR_PERMANENT, "there is no event %" PRId64, id);
+    if (flag_value(call, "payload"))
+        return print_payload(call->arena, &stored.event, err);
+    if (call->json) {
+        event_json_write(call->arena, call->json, &stored, true);
+        return true;
+    }
+
+    print_facts(call->arena, &stored);
+    print_request(call->arena, &stored.event);
+    for (size_t i = 0; i < stored.deliveries.count; i++)
+        print_delivery(call->arena, &stored.deliveries.items[i]);
+    if (stored.deliveries.count == 0)
+        puts("\nIt has no deliveries: no route fitted it when it arrived.");
+    return true;
+}
+
+const struct command command_show = {
+    .name = "show",
+    .arguments = "ID",
+    .summary = "Show one event with its headers, body and attempts",
+    .example = "hookwell show 42 --payload | php on-order.php",
+    .flags =
+        (const struct flag[]){
+            { .name = "payload", .help = "print only the payload; into a pipe, byte for byte" },
+            { 0 },
+        },
+    .reports = true,
+    .run = run,
+};

@@ -1,0 +1,147 @@
+#include "base/crypto.h"
+#include "base/encoding.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "net/transfer.h"
+
+#include <stdio.h>
+
+enum {
+    LARGEST_FILE = 512 * MIB,
+    REPLY_LIMIT = 64 * KIB,
+    REPLY_SHOWN = 200,
+};
+
+struct simulation {
+    const struct invocation *call;
+    const struct source *source;
+    struct outgoing request;
+    bool should_be_refused;
+};
+
+static usec signing_time(struct simulation *simulation)
+{
+    const usec tolerance = simulation->source->verifier.tolerance;
+
+    if (!flag_value(simulation->call, "old"))
+        return clock_now();
+    simulation->should_be_refused |= tolerance != NEVER;
+    return clock_now() - (tolerance == NEVER ? DAY : tolerance + 5 * MINUTE);
+}
+
+static bool prepare(struct simulation *simulation, const char *url, struct error *err)
+{
+    const struct invocation *call = simulation->call;
+    struct arena *arena = call->arena;
+    const struct verifier *verifier = &simulation->source->verifier;
+    const char *file = argument_at(call, 1);
+    const char *id = flag_value(call, "id");
+    struct bytes body = NO_BYTES;
+
+    if (verifier->keys.count == 0)
+        return error_set(err, ERR_INVALID, "the source has no secret to sign with");
+    if (file && !argument_file(call, file, LARGEST_FILE, &body, err))
+        return false;
+    if (!id)
+        id = arena_printf(arena, "evt_test_%s", hex_encode(arena, crypto_random(arena, 8)));
+
+    struct key key = verifier->keys.items[verifier->keys.count - 1];
+    simulation->should_be_refused = flag_value(call, "forged");
+    if (simulation->should_be_refused)
+        key.bytes = bytes_of(hex_encode(arena, crypto_random(arena, 16)));
+
+    const struct http_request sample =
+        provider_sample(arena, verifier->provider, id, flag_value(call, "type"),
+                        file ? text_without_bom(body) : NO_BYTES, clock_now());
+    struct message message = provider_message(arena, verifier, &sample);
+    if (!scheme_sign(&(struct key_list){ &key, 1 }, &message, signing_time(simulation), err))
+        return false;
+    simulation->request = (struct outgoing){
+        .method = "POST",
+        .url = net_url_with_query(arena, url, message.request.query),
+        .headers = message.request.headers,
+        .body = message.request.body,
+        .timeout = 30 * SECOND,
+        .reply_limit = REPLY_LIMIT,
+        .ca_file = call->config->ca_file,
+    };
+    return true;
+}
+
+static bool post(const struct simulation *simulation, struct net *net, struct error *err)
+{
+    const struct invocation *call = simulation->call;
+    const char *url = simulation->request.url;
+    const struct reply reply = net_exchange(net, call->arena, &simulation->request);
+    const int status = reply.response.status;
+    struct bytes rest = bytes_trim(reply.response.body);
+    struct bytes answer = bytes_cut(&rest, "\n");
+
+    if (!status)
+        return error_set(err, ERR_TEMPORARY, "cannot reach %s: %s", url, reply.failure);
+    answer.len = answer.len < REPLY_SHOWN ? answer.len : REPLY_SHOWN;
+    if (call->json) {
+        json_open_object(call->json, NULL);
+        json_put_text(call->json, "url", url);
+        json_put_number(call->json, "status", status);
+        json_put_text(call->json, "answer", text_printable(call->arena, answer, TEXT_LINE));
+        json_close_object(call->json);
+    } else {
+        output_line("POST %s: %d %s%s%.*s", url, status, http_reason(status),
+                    answer.len ? ": " : "", BYTES_ARG(answer));
+    }
+    if (simulation->should_be_refused ? status == HTTP_UNAUTHORIZED : http_is_success(status))
+        return true;
+    return error_set(err, ERR_PERMANENT, "expected %s, and got %d",
+                     simulation->should_be_refused ? "401" : "success", status);
+}
+
+static bool run(struct invocation *call, struct error *err)
+{
+    AUTO(net) struct net net = { 0 };
+    struct simulation simulation = { .call = call,
+                                     .source = argument_source(call, argument_at(call, 0), err) };
+    const char *url = flag_value(call, "url");
+
+    if (!simulation.source)
+        return false;
+    url = url ? url : config_source_url(call->arena, call->config, simulation.source);
+    if (!url) {
+        error_set(err, ERR_INVALID, "there is no address to post to");
+        return error_hint(err, "set public_url in %s, or give --url", call->config->path);
+    }
+    if (!prepare(&simulation, url, err))
+        return false;
+
+    if (call->json)
+        json_open_array(call->json, NULL);
+    const bool as_expected = post(&simulation, &net, err) &&
+                             (!flag_value(call, "twice") || post(&simulation, &net, err));
+    if (call->json)
+        json_close_array(call->json);
+    return as_expected;
+}
+
+const struct command command_simulate = {
+    .name = "simulate",
+    .arguments = "SOURCE [FILE]",
+    .summary = "Sign a test request as the provider would, and post it",
+    .details =
+        "The body is FILE (\"-\" for standard input), or a small sample. It becomes a real\n"
+        "event, and handlers get it. The command fails unless the answer is the right one.",
+    .example = "hookwell simulate payments --type invoice.paid --twice",
+    .flags =
+        (const struct flag[]){
+            { .name = "type", .value = "TYPE", .help = "the event's type, unless FILE holds it" },
+            { .name = "id", .value = "ID", .help = "the event's id, unless FILE holds it" },
+            { .name = "forged", .help = "sign with a wrong secret" },
+            { .name = "old", .help = "sign with a time beyond the tolerance" },
+            { .name = "twice", .help = "send the same request again" },
+            { .name = "url", .value = "URL", .help = "post there, not to public_url/SOURCE" },
+            { 0 },
+        },
+    .reports = true,
+    .needs = NEEDS_CONFIG,
+    .run = run,
+};

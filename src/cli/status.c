@@ -1,0 +1,156 @@
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "health/health.h"
+
+#include <stdio.h>
+
+struct lanes {
+    LIST_OF(struct lane_figures);
+};
+
+/* The configured routes, then those that are only in the store. */
+static struct lanes lanes_to_show(const struct invocation *call, const struct figures *figures)
+{
+    struct lanes lanes = { 0 };
+
+    for (size_t i = 0; i < call->config->routes.count; i++)
+        APPEND(call->arena, &lanes, figures_of_lane(figures, call->config->routes.items[i].name));
+    for (size_t i = 0; i < figures->lanes.count; i++)
+        if (!config_route(call->config, figures->lanes.items[i].name))
+            APPEND(call->arena, &lanes, figures->lanes.items[i]);
+    return lanes;
+}
+
+static void print_sources(const struct invocation *call, const struct figures *figures)
+{
+    struct arena *arena = call->arena;
+    struct table table = { .arena = arena };
+
+    TABLE_ROW(&table, "SOURCE", "PROVIDER", "LAST EVENT", "LAST 24H");
+    for (size_t i = 0; i < call->config->sources.count; i++) {
+        const struct source *source = &call->config->sources.items[i];
+        const struct source_figures counted = figures_of_source(figures, source->name);
+        TABLE_ROW(&table, source->name, source->verifier.provider->name,
+                  output_ago(arena, counted.last_event_at, figures->now),
+                  output_number(arena, counted.last_day));
+    }
+    table_print(&table);
+}
+
+static void print_routes(const struct invocation *call, const struct figures *figures)
+{
+    struct arena *arena = call->arena;
+    const struct lanes lanes = lanes_to_show(call, figures);
+    struct table table = { .arena = arena };
+
+    TABLE_ROW(&table, "ROUTE", "PENDING", "DUE", "RUNNING", "DEAD");
+    for (size_t i = 0; i < lanes.count; i++) {
+        const struct lane_figures *lane = &lanes.items[i];
+        TABLE_ROW(&table, lane->name, output_number(arena, lane->waiting),
+                  output_number(arena, lane->due), output_number(arena, lane->running),
+                  output_number(arena, lane->dead));
+    }
+    table_print(&table);
+}
+
+static void print_status(const struct invocation *call, const struct health *health)
+{
+    const struct figures *figures = &health->figures;
+
+    print_sources(call, figures);
+    putchar('\n');
+    print_routes(call, figures);
+    printf("\nLast sweep: %s\n", output_ago(call->arena, figures->last_sweep_at, figures->now));
+    for (size_t i = 0; i < call->config->warnings.count; i++)
+        output_line("Warning: %s", call->config->warnings.items[i]);
+    for (size_t i = 0; i < health->troubles.count; i++)
+        output_line("Trouble: %s", health->troubles.items[i].message);
+    if (health->troubles.count == 0)
+        puts("All is well.");
+}
+
+static void write_sources(const struct invocation *call, const struct figures *figures)
+{
+    struct json_writer *json = call->json;
+
+    json_open_array(json, "sources");
+    for (size_t i = 0; i < call->config->sources.count; i++) {
+        const struct source *source = &call->config->sources.items[i];
+        const struct source_figures counted = figures_of_source(figures, source->name);
+        json_open_object(json, NULL);
+        json_put_text(json, "name", source->name);
+        json_put_text(json, "provider", source->verifier.provider->name);
+        json_put_time(json, "last_event_at", counted.last_event_at);
+        json_put_number(json, "last_24h", counted.last_day);
+        json_close_object(json);
+    }
+    json_close_array(json);
+}
+
+static void write_routes(const struct invocation *call, const struct figures *figures)
+{
+    struct json_writer *json = call->json;
+    const struct lanes lanes = lanes_to_show(call, figures);
+
+    json_open_array(json, "routes");
+    for (size_t i = 0; i < lanes.count; i++) {
+        const struct lane_figures *lane = &lanes.items[i];
+        json_open_object(json, NULL);
+        json_put_text(json, "name", lane->name);
+        json_put_boolean(json, "configured", config_route(call->config, lane->name));
+        json_put_number(json, "pending", lane->waiting);
+        json_put_number(json, "due", lane->due);
+        json_put_number(json, "running", lane->running);
+        json_put_number(json, "dead", lane->dead);
+        json_put_time(json, "oldest_due_at", lane->oldest_due_at);
+        json_close_object(json);
+    }
+    json_close_array(json);
+}
+
+static void write_status(const struct invocation *call, const struct health *health)
+{
+    struct json_writer *json = call->json;
+
+    json_open_object(json, NULL);
+    json_put_time(json, "last_sweep_at", health->figures.last_sweep_at);
+    write_sources(call, &health->figures);
+    write_routes(call, &health->figures);
+    json_open_array(json, "warnings");
+    for (size_t i = 0; i < call->config->warnings.count; i++)
+        json_put_text(json, NULL, call->config->warnings.items[i]);
+    json_close_array(json);
+    json_open_array(json, "troubles");
+    for (size_t i = 0; i < health->troubles.count; i++) {
+        const struct trouble *trouble = &health->troubles.items[i];
+        json_open_object(json, NULL);
+        json_put_text(json, "kind", trouble_name(trouble->kind));
+        json_put_text(json, "subject", trouble->subject);
+        json_put_text(json, "message", trouble->message);
+        json_close_object(json);
+    }
+    json_close_array(json);
+    json_close_object(json);
+}
+
+static bool run(struct invocation *call, struct error *err)
+{
+    struct health health;
+
+    if (!health_examine(call->arena, call->config, call->db, &health, err))
+        return false;
+    if (call->json)
+        write_status(call, &health);
+    else
+        print_status(call, &health);
+    return true;
+}
+
+const struct command command_status = {
+    .name = "status",
+    .summary = "Show how sources and routes are doing, and any trouble",
+    .example = "hookwell status",
+    .reports = true,
+    .needs = NEEDS_CONFIG,
+    .run = run,
+};
