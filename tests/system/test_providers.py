@@ -153,8 +153,8 @@ def test_ids_are_scoped_to_their_source(site):
 def test_simulate_signs_as_the_provider_would(site, provider):
     accepted = "204" if provider == "standard-webhooks" else "200"
 
-    assert accepted in site.run("simulate", provider).stdout
-    assert "401" in site.run("simulate", provider, "--forged").stdout
+    assert f": {accepted} " in site.run("simulate", provider).stdout
+    assert ": 401 " in site.run("simulate", provider, "--forged").stdout
     assert len(names(site)) == 1
     site.run("simulate", provider, "--twice")
     assert site.column("SELECT repeats FROM hookwell.events ORDER BY id") == [0, 1]
@@ -162,7 +162,7 @@ def test_simulate_signs_as_the_provider_would(site, provider):
 
 @pytest.mark.parametrize("provider", ["standard-webhooks", "stripe"])
 def test_simulate_sends_an_old_request(site, provider):
-    assert "401" in site.run("simulate", provider, "--old").stdout
+    assert ": 401 " in site.run("simulate", provider, "--old").stdout
     assert names(site) == []
 
 
