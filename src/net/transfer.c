@@ -49,6 +49,7 @@ void net_cleanup(struct net *net)
     net->state = NULL;
 }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): libcurl fixes the type */
 static size_t on_body(char *data, size_t one, size_t size, void *context)
 {
     struct transfer *transfer = context;

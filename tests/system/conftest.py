@@ -2,6 +2,7 @@
 import pytest
 
 from harness import MODES, Postgres, Site
+from harness.listener import Listener
 
 
 @pytest.fixture(scope="session")
@@ -38,3 +39,17 @@ def site(bare_site):
 def mode(request):
     """Repeats a test for each way of running the receiver."""
     return request.param
+
+
+@pytest.fixture
+def listen():
+    """Starts Listeners, and closes them after the test."""
+    listeners = []
+
+    def start(*arguments, kind=Listener, **options):
+        listeners.append(kind(*arguments, **options))
+        return listeners[-1]
+
+    yield start
+    for listener in listeners:
+        listener.close()

@@ -78,8 +78,9 @@ class Process:
     def stop(self, number=signal.SIGTERM):
         """Signals the process, and returns its status once the whole family has ended."""
         try:
-            self.send_signal(number)
+            # In this order: a SIGCONT that meets the leak check at exit makes it hang.
             self.send_signal(signal.SIGCONT)
+            self.send_signal(number)
             self.wait()
             self._signal_family(signal.SIGTERM)
             # Leaks are reported at exit, so a program gets the time to reach it.

@@ -12,3 +12,12 @@ def sign(provider, *requests):
     node = subprocess.run(["node", Path(__file__).with_name("sdk_sign.js")], check=True,
                           input=json.dumps(job).encode(), stdout=subprocess.PIPE)
     return json.loads(node.stdout)
+
+
+def verifies(provider, secret, request):
+    """Whether the provider's package accepts a request that a Listener got."""
+    order = {"provider": provider, "secret": secret, "headers": request.headers,
+             "body": request.body.decode()}
+    return json.loads(subprocess.run(["node", Path(__file__).with_name("sdk_verify.js")],
+                                     input=json.dumps(order).encode(), stdout=subprocess.PIPE,
+                                     check=True).stdout)
