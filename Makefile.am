@@ -15,26 +15,29 @@ libhookwell_a_SOURCES = \
 	src/base/clock.h src/base/crypto.c src/base/crypto.h src/base/embedded.h src/base/encoding.c \
 	src/base/encoding.h src/base/error.c src/base/error.h src/base/file.c src/base/file.h \
 	src/base/http.c src/base/http.h src/base/json.c src/base/json.h src/base/json_write.c \
-	src/base/json_write.h src/base/log.c src/base/log.h src/base/macros.h src/base/text.c \
-	src/base/text.h src/base/units.c src/base/units.h src/base/waiting.h \
+	src/base/json_write.h src/base/keys.c src/base/keys.h src/base/log.c src/base/log.h \
+	src/base/macros.h src/base/text.c src/base/text.h src/base/units.c src/base/units.h \
+	src/base/waiting.h \
 	src/web/arguments.c src/web/cgi.c src/web/fastcgi.c src/web/gateway.c src/web/gateway.h \
 	src/web/web.h \
 	src/net/transfer.c src/net/transfer.h \
-	src/provider/event.c src/provider/event.h src/provider/github.c src/provider/mercadopago.c \
-	src/provider/meta.c src/provider/presets.c src/provider/presets.h src/provider/provider.c \
-	src/provider/provider.h src/provider/sample.c src/provider/scheme.c src/provider/scheme.h \
-	src/provider/shopify.c src/provider/standard_webhooks.c src/provider/stripe.c \
-	src/provider/template.c src/provider/template.h \
-	src/config/checks.c src/config/config.c src/config/config.h src/config/find.c \
-	src/config/ini.c src/config/ini.h src/config/routing.c src/config/routing.h \
-	src/config/settings.c src/config/settings.h src/config/values.c src/config/watch.c \
-	src/config/watch.h \
+	src/provider/api.c src/provider/api.h src/provider/event.c src/provider/event.h \
+	src/provider/github.c src/provider/github_api.c src/provider/mercadopago.c \
+	src/provider/mercadopago_api.c src/provider/meta.c src/provider/presets.c \
+	src/provider/presets.h src/provider/provider.c src/provider/provider.h src/provider/sample.c \
+	src/provider/scheme.c src/provider/scheme.h src/provider/shopify.c \
+	src/provider/shopify_api.c src/provider/standard_webhooks.c src/provider/stripe.c \
+	src/provider/stripe_api.c src/provider/template.c src/provider/template.h \
+	src/config/api_checks.c src/config/checks.c src/config/config.c src/config/config.h \
+	src/config/find.c src/config/ini.c src/config/ini.h src/config/routing.c \
+	src/config/routing.h src/config/settings.c src/config/settings.h src/config/values.c \
+	src/config/watch.c src/config/watch.h \
 	src/store/connect.c src/store/connect.h src/store/db.c src/store/db.h src/store/event_row.h \
 	src/store/events.c src/store/events.h src/store/failure.c src/store/figures.c \
 	src/store/figures.h src/store/inbox.c src/store/inbox.h src/store/migrate.c \
 	src/store/query.h src/store/queue.c src/store/queue.h src/store/schema.c src/store/schema.h \
-	src/store/sql_handler.c src/store/sql_handler.h src/store/upkeep.c src/store/upkeep.h \
-	src/store/wire.c \
+	src/store/sql_handler.c src/store/sql_handler.h src/store/streams.c src/store/streams.h \
+	src/store/upkeep.c src/store/upkeep.h src/store/wire.c \
 	src/state/folder.c src/state/folder.h \
 	src/health/health.c src/health/health.h
 nodist_libhookwell_a_SOURCES = migrations.c
@@ -49,20 +52,23 @@ hookwell_receiver_SOURCES = \
 bin_PROGRAMS = hookwell
 hookwell_LDADD = $(LDADD) $(CURL_LIBS)
 hookwell_SOURCES = \
-	src/sweeper/chores.c src/sweeper/chores.h src/sweeper/crew.c src/sweeper/crew.h \
-	src/sweeper/facts.c src/sweeper/facts.h src/sweeper/guardian.c src/sweeper/guardian.h \
+	src/sweeper/api_client.c src/sweeper/api_client.h src/sweeper/chores.c src/sweeper/chores.h \
+	src/sweeper/crew.c src/sweeper/crew.h src/sweeper/facts.c src/sweeper/facts.h \
+	src/sweeper/fetch.c src/sweeper/fetch.h src/sweeper/guardian.c src/sweeper/guardian.h \
 	src/sweeper/handler_exec.c src/sweeper/handler_sql.c src/sweeper/handler_url.c \
-	src/sweeper/job.h src/sweeper/pool.c src/sweeper/pool.h src/sweeper/process.c \
-	src/sweeper/process.h src/sweeper/results.c src/sweeper/results.h src/sweeper/signals.c \
+	src/sweeper/job.h src/sweeper/pass.c src/sweeper/pass.h src/sweeper/pool.c \
+	src/sweeper/pool.h src/sweeper/process.c src/sweeper/process.h src/sweeper/reconciler.c \
+	src/sweeper/reconciler.h src/sweeper/results.c src/sweeper/results.h src/sweeper/signals.c \
 	src/sweeper/signals.h src/sweeper/sweep.c src/sweeper/sweep.h \
 	src/cli/command.c src/cli/command.h src/cli/commands.h src/cli/erase.c src/cli/event_json.c \
 	src/cli/event_json.h src/cli/events.c src/cli/filter.c src/cli/filter.h src/cli/main.c \
-	src/cli/migrate.c src/cli/output.c src/cli/output.h src/cli/replay.c src/cli/show.c \
-	src/cli/simulate.c src/cli/status.c src/cli/sweep.c src/cli/usage.c src/cli/usage.h
+	src/cli/migrate.c src/cli/output.c src/cli/output.h src/cli/reconcile.c src/cli/replay.c \
+	src/cli/show.c src/cli/simulate.c src/cli/status.c src/cli/sweep.c src/cli/usage.c \
+	src/cli/usage.h
 
 migration_files = \
 	sql/0001_tables.sql sql/0002_inbox.sql sql/0003_queue.sql sql/0004_handlers.sql \
-	sql/0005_upkeep.sql
+	sql/0005_upkeep.sql sql/0006_reconcile.sql
 
 embed = (cd $(srcdir) && $(SHELL) build-aux/embed $$name $$files) >$@.new && mv $@.new $@
 

@@ -31,6 +31,7 @@ CREATE TABLE hookwell.event (
     type        text COLLATE "C",
     account     text COLLATE "C",
     object      text COLLATE "C",
+    fingerprint text,                           -- set if it carries its object's whole state
     headers     text,
     query       text,
     body        bytea,

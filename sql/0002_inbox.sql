@@ -19,7 +19,7 @@ CREATE FUNCTION hookwell.store_events(
     schema_version integer, sources text[], event_ids text[], types text[], accounts text[],
     objects text[], occurred timestamptz[], received timestamptz[], recovered boolean[],
     are_polled boolean[], are_wrapped boolean[], header_sets text[], queries text[],
-    bodies bytea[], routes text[]
+    bodies bytea[], routes text[], fingerprints text[]
 ) RETURNS integer
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -34,10 +34,11 @@ BEGIN
     WITH stored AS (
         INSERT INTO hookwell.event AS known
                (id, received_at, occurred_at, repeats, polled, wrapped, origin, source, event_id,
-                type, account, object, headers, query, body)
+                type, account, object, headers, query, body, fingerprint)
         SELECT ids[n], received[n], occurred[n], copies - 1, are_polled[n], are_wrapped[n],
                CASE WHEN recovered[n] THEN 'reconcile' ELSE 'webhook' END, sources[n],
-               event_ids[n], types[n], accounts[n], objects[n], header_sets[n], queries[n], bodies[n]
+               event_ids[n], types[n], accounts[n], objects[n], header_sets[n], queries[n],
+               bodies[n], fingerprints[n]
           FROM (SELECT min(place)::integer AS n, count(*) AS copies
                   FROM unnest(event_ids, sources) WITH ORDINALITY given (event_id, source, place)
                  GROUP BY event_id COLLATE "C", source COLLATE "C"

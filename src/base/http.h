@@ -1,7 +1,7 @@
 /* http.h - a request and a response as plain data, whichever way they travel. */
 #pragma once
 
-#include "base/bytes.h"
+#include "base/clock.h"
 
 enum http_status {
     HTTP_OK = 200,
@@ -50,6 +50,9 @@ void http_set_header(struct arena *arena, struct http_headers *headers, const ch
                      const char *value);
 
 void http_remove_header(struct http_headers *headers, const char *name);
+
+/* The wait that Retry-After asks for, up to a day; 0 if there is none. */
+usec http_retry_after(const struct http_headers *headers, usec now);
 
 bool http_is_method(const struct http_request *request, const char *method);
 bool http_is_form(const struct http_headers *headers);

@@ -191,3 +191,11 @@ const char *text_plural(int64_t count)
 {
     return count == 1 ? "" : "s";
 }
+
+bool text_has_word(const char *words, const char *word)
+{
+    for (struct bytes rest = bytes_of(words); word && rest.data;)
+        if (bytes_is(bytes_cut(&rest, " "), word))
+            return true;
+    return false;
+}

@@ -40,5 +40,8 @@ const char *text_nearest(const char *word, const struct strings *words);
 const char *text_join(struct arena *arena, const struct strings *words, const char *separator);
 bool text_listed(const struct strings *words, const char *word);
 
+/* `words` are separated by spaces. Either may be NULL. */
+bool text_has_word(const char *words, const char *word);
+
 /* "s" unless `count` is one. */
 const char *text_plural(int64_t count);

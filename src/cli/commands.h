@@ -6,6 +6,7 @@
 extern const struct command command_erase;
 extern const struct command command_events;
 extern const struct command command_migrate;
+extern const struct command command_reconcile;
 extern const struct command command_replay;
 extern const struct command command_show;
 extern const struct command command_simulate;

@@ -14,7 +14,7 @@ enum {
     FOLLOW_LOOKS_BACK = 20,
 };
 
-struct listing {
+struct printer {
     const struct invocation *call;
     struct event_filter filter;
     struct table table;
@@ -32,32 +32,32 @@ static const char *summarise_deliveries(struct arena *arena, const struct stored
     return summary.data;
 }
 
-static void add_event(struct listing *listing, struct arena *arena,
+static void add_event(struct printer *printer, struct arena *arena,
                       const struct stored_event *stored)
 {
     const struct event *event = &stored->event;
 
-    listing->table.arena = arena;
-    if (listing->call->json) {
+    printer->table.arena = arena;
+    if (printer->call->json) {
         struct json_writer *json = json_writer_new(arena);
         event_json_write(arena, json, stored, false);
-        if (listing->following)
+        if (printer->following)
             puts(json_writer_bytes(json).data);
         else
-            printf("%c\n%s", listing->printed ? ',' : '[', json_writer_bytes(json).data);
+            printf("%c\n%s", printer->printed ? ',' : '[', json_writer_bytes(json).data);
     } else {
-        if (!listing->printed)
-            TABLE_ROW(&listing->table, "ID", "RECEIVED", "SOURCE", "TYPE", "OBJECT", "ORIGIN",
+        if (!printer->printed)
+            TABLE_ROW(&printer->table, "ID", "RECEIVED", "SOURCE", "TYPE", "OBJECT", "ORIGIN",
                       "DELIVERIES");
-        TABLE_ROW(&listing->table, output_number(arena, stored->id),
+        TABLE_ROW(&printer->table, output_number(arena, stored->id),
                   clock_format(arena, event->received_at), event->source, event->type,
                   event->object, stored->origin, summarise_deliveries(arena, stored));
     }
-    listing->printed++;
+    printer->printed++;
 }
 
 /* The id just before the newest `limit` events that fit, or 0 if there are no more than that. */
-static bool find_start(const struct listing *listing, int64_t limit, int64_t *after,
+static bool find_start(const struct printer *printer, int64_t limit, int64_t *after,
                        struct error *err)
 {
     struct event_page page = { 0 };
@@ -66,7 +66,7 @@ static bool find_start(const struct listing *listing, int64_t limit, int64_t *af
         AUTO(arena) struct arena arena = { 0 };
         struct stored_events events;
         page.limit = left < PAGE_SIZE ? (int)left : PAGE_SIZE;
-        if (!events_list(listing->call->db, &arena, &listing->filter, page, &events, err))
+        if (!events_list(printer->call->db, &arena, &printer->filter, page, &events, err))
             return false;
         *after = page.after =
             events.count == (size_t)page.limit ? events.items[page.limit - 1].id : 0;
@@ -77,7 +77,7 @@ static bool find_start(const struct listing *listing, int64_t limit, int64_t *af
 }
 
 /* Prints the events after `after`, but for those in `known`, which ascend. `seen` gets them all. */
-static bool print_after(struct listing *listing, int64_t after, const struct numbers *known,
+static bool print_after(struct printer *printer, int64_t after, const struct numbers *known,
                         struct arena *memory, struct numbers *seen, struct error *err)
 {
     struct event_page page = { PAGE_SIZE, true, after };
@@ -86,24 +86,24 @@ static bool print_after(struct listing *listing, int64_t after, const struct num
     for (bool more = true; more;) {
         AUTO(arena) struct arena arena = { 0 };
         struct stored_events events;
-        if (!events_list(listing->call->db, &arena, &listing->filter, page, &events, err))
+        if (!events_list(printer->call->db, &arena, &printer->filter, page, &events, err))
             return false;
         for (size_t i = 0; i < events.count; i++) {
             page.after = events.items[i].id;
             while (next_known < known->count && known->items[next_known] < page.after)
                 next_known++;
             if (next_known == known->count || known->items[next_known] != page.after)
-                add_event(listing, &arena, &events.items[i]);
-            if (listing->following)
+                add_event(printer, &arena, &events.items[i]);
+            if (printer->following)
                 APPEND(memory, seen, page.after);
         }
-        table_print(&listing->table);
+        table_print(&printer->table);
         more = events.count == PAGE_SIZE;
     }
     return true;
 }
 
-static bool print_events(struct listing *listing, int64_t after, struct error *err)
+static bool print_events(struct printer *printer, int64_t after, struct error *err)
 {
     struct arena arenas[2] = { 0 };
     struct numbers known = { 0 };
@@ -115,8 +115,8 @@ static bool print_events(struct listing *listing, int64_t after, struct error *e
         int64_t *mark = &highest[look % FOLLOW_LOOKS_BACK];
         after = *mark > after ? *mark : after;
         arena_cleanup(&arenas[look % 2]);
-        fine = print_after(listing, after, &known, &arenas[look % 2], &seen, err);
-        if (!fine || !listing->following || fflush(stdout) != 0)
+        fine = print_after(printer, after, &known, &arenas[look % 2], &seen, err);
+        if (!fine || !printer->following || fflush(stdout) != 0)
             break;
         known = seen;
         *mark = seen.count ? seen.items[seen.count - 1] : after;
@@ -129,26 +129,26 @@ static bool print_events(struct listing *listing, int64_t after, struct error *e
 
 static bool run(struct invocation *call, struct error *err)
 {
-    struct listing listing = { .call = call, .following = flag_value(call, "follow") };
+    struct printer printer = { .call = call, .following = flag_value(call, "follow") };
     const char *limit_text = flag_value(call, "limit");
     int64_t limit = DEFAULT_LIMIT;
     int64_t after = 0;
 
-    if (!filter_read(call, &listing.filter, err))
+    if (!filter_read(call, &printer.filter, err))
         return false;
     if (!bytes_is(bytes_of(limit_text), "all")) {
         if (limit_text && (!bytes_to_number(bytes_of(limit_text), &limit) || limit == INT64_MAX))
             return error_set(err, ERR_INVALID, "--limit: \"%s\" is neither a number nor \"all\"",
                              limit_text);
-        if (!find_start(&listing, limit, &after, err))
+        if (!find_start(&printer, limit, &after, err))
             return false;
     }
-    if (!print_events(&listing, after, err))
+    if (!print_events(&printer, after, err))
         return false;
 
     if (call->json)
-        puts(listing.printed ? "\n]" : "[]");
-    else if (!listing.printed)
+        puts(printer.printed ? "\n]" : "[]");
+    else if (!printer.printed)
         puts("No events.");
     if (after && !limit_text && fflush(stdout) == 0)
         fprintf(stderr, "These are the last %d; --limit shows more.\n", DEFAULT_LIMIT);

@@ -14,9 +14,8 @@ enum {
 };
 
 const struct command *const commands[] = {
-    &command_migrate, &command_sweep,    &command_status,
-    &command_events,  &command_show,     &command_replay,
-    &command_erase,   &command_simulate, NULL,
+    &command_migrate, &command_sweep,  &command_reconcile, &command_status,   &command_events,
+    &command_show,    &command_replay, &command_erase,     &command_simulate, NULL,
 };
 
 static bool provide(struct invocation *call, struct error *err)

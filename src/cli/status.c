@@ -21,18 +21,20 @@ static struct lanes lanes_to_show(const struct invocation *call, const struct fi
     return lanes;
 }
 
-static void print_sources(const struct invocation *call, const struct figures *figures)
+static void print_sources(const struct invocation *call, const struct health *health)
 {
+    const struct figures *figures = &health->figures;
     struct arena *arena = call->arena;
     struct table table = { .arena = arena };
 
-    TABLE_ROW(&table, "SOURCE", "PROVIDER", "LAST EVENT", "LAST 24H");
+    TABLE_ROW(&table, "SOURCE", "PROVIDER", "LAST EVENT", "LAST 24H", "RECONCILED UNTIL");
     for (size_t i = 0; i < call->config->sources.count; i++) {
         const struct source *source = &call->config->sources.items[i];
         const struct source_figures counted = figures_of_source(figures, source->name);
         TABLE_ROW(&table, source->name, source->verifier.provider->name,
                   output_ago(arena, counted.last_event_at, figures->now),
-                  output_number(arena, counted.last_day));
+                  output_number(arena, counted.last_day),
+                  clock_format(arena, health_reconciled_until(health, source)));
     }
     table_print(&table);
 }
@@ -57,20 +59,21 @@ static void print_status(const struct invocation *call, const struct health *hea
 {
     const struct figures *figures = &health->figures;
 
-    print_sources(call, figures);
+    print_sources(call, health);
     putchar('\n');
     print_routes(call, figures);
     printf("\nLast sweep: %s\n", output_ago(call->arena, figures->last_sweep_at, figures->now));
-    for (size_t i = 0; i < call->config->warnings.count; i++)
-        output_line("Warning: %s", call->config->warnings.items[i]);
+    for (size_t i = 0; i < health->warnings.count; i++)
+        output_line("Warning: %s", health->warnings.items[i]);
     for (size_t i = 0; i < health->troubles.count; i++)
         output_line("Trouble: %s", health->troubles.items[i].message);
     if (health->troubles.count == 0)
         puts("All is well.");
 }
 
-static void write_sources(const struct invocation *call, const struct figures *figures)
+static void write_sources(const struct invocation *call, const struct health *health)
 {
+    const struct figures *figures = &health->figures;
     struct json_writer *json = call->json;
 
     json_open_array(json, "sources");
@@ -82,6 +85,7 @@ static void write_sources(const struct invocation *call, const struct figures *f
         json_put_text(json, "provider", source->verifier.provider->name);
         json_put_time(json, "last_event_at", counted.last_event_at);
         json_put_number(json, "last_24h", counted.last_day);
+        json_put_time(json, "reconciled_until", health_reconciled_until(health, source));
         json_close_object(json);
     }
     json_close_array(json);
@@ -114,11 +118,11 @@ static void write_status(const struct invocation *call, const struct health *hea
 
     json_open_object(json, NULL);
     json_put_time(json, "last_sweep_at", health->figures.last_sweep_at);
-    write_sources(call, &health->figures);
+    write_sources(call, health);
     write_routes(call, &health->figures);
     json_open_array(json, "warnings");
-    for (size_t i = 0; i < call->config->warnings.count; i++)
-        json_put_text(json, NULL, call->config->warnings.items[i]);
+    for (size_t i = 0; i < health->warnings.count; i++)
+        json_put_text(json, NULL, health->warnings.items[i]);
     json_close_array(json);
     json_open_array(json, "troubles");
     for (size_t i = 0; i < health->troubles.count; i++) {

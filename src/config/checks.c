@@ -10,9 +10,6 @@
 
 #define DEFAULT_MAX_BODY (5 * MIB)
 
-#define REFUSE(key, ...)                                                                           \
-    (error_set(err, ERR_INVALID, __VA_ARGS__), origin_blame(origin, key, 0, err))
-
 static const char *default_state_dir(struct arena *arena, const char *path)
 {
     struct bytes stem = bytes_of(path);
@@ -49,7 +46,9 @@ bool check_source(struct arena *arena, struct config *config, struct source *sou
     for (size_t i = 0; i < source->secrets.count; i++)
         if (!provider_add_secret(arena, provider, source->secrets.items[i], &verifier->keys, err))
             return origin_blame(origin, "secret", i, err);
-    if (verifier->keys.count == 0 && !source->retired)
+    if (!check_api(arena, config, source, origin, err))
+        return false;
+    if (verifier->keys.count == 0 && !source->retired && !source->has_credentials)
         return REFUSE(NULL, "[source %s] needs a secret", source->name);
     if (verifier->verify_token && !provider->greets_with_get)
         return REFUSE("verify_token", "%s has no handshake that uses one", provider->name);

@@ -244,8 +244,11 @@ bool config_parse(struct arena *arena, const char *path, struct bytes text, stru
 
     config->path = path_resolve(arena, NULL, path);
     config->folder = path_folder(arena, config->path);
-    if (ini_parse(arena, config->path, text, &ini, err) && read_sections(arena, &ini, config, err))
+    if (ini_parse(arena, config->path, text, &ini, err) &&
+        read_sections(arena, &ini, config, err)) {
+        check_polled_types(arena, config);
         return true;
+    }
     err->kind = ERR_INVALID;
     return false;
 }

@@ -1,7 +1,7 @@
 /* config.h - the configuration, read and checked whole. Nothing changes it afterwards. */
 #pragma once
 
-#include "provider/provider.h"
+#include "provider/api.h"
 
 #include <sys/stat.h>
 
@@ -17,6 +17,8 @@ struct source {
     size_t max_body;
     struct strings types;
     bool retired;
+    struct api_settings api;
+    bool has_credentials;
 };
 
 struct match {

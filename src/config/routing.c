@@ -28,9 +28,14 @@ static bool match_holds(struct arena *arena, const struct match *match, const st
     return text.data && fnmatch(match->glob, text_printable(arena, text, TEXT_LINES), 0) == 0;
 }
 
+bool routing_takes_type(const struct route *route, const char *source, const char *type)
+{
+    return text_listed(&route->sources, source) && any_glob_fits(&route->types, type);
+}
+
 bool routing_fits(struct arena *arena, const struct route *route, struct event *event)
 {
-    if (!text_listed(&route->sources, event->source) || !any_glob_fits(&route->types, event->type))
+    if (!routing_takes_type(route, event->source, event->type))
         return false;
     if (route->matches.count && !event->json)
         event->json = json_parse(arena, event_payload(arena, event->body, event->wrapped));

@@ -5,6 +5,8 @@
 
 bool routing_source_keeps(const struct source *source, const char *type);
 
+bool routing_takes_type(const struct route *route, const char *source, const char *type);
+
 /* Parses the event's payload if the route has a `match`. */
 bool routing_fits(struct arena *arena, const struct route *route, struct event *event);
 

@@ -23,6 +23,7 @@ enum setting_type {
     SETTING_SIZE,      /* size_t */
     SETTING_DURATION,  /* usec */
     SETTING_INTERVAL,  /* usec, or NEVER for "none" and "off" */
+    SETTING_TIME,      /* usec: an instant, or less than zero for a duration */
     SETTING_DURATIONS, /* struct durations */
     SETTING_PROVIDER,  /* const struct provider * */
     SETTING_MATCH,     /* struct match_list */
@@ -59,6 +60,10 @@ struct origin {
 bool origin_blame(const struct origin *origin, const char *key, size_t nth, struct error *err);
 bool origin_has(const struct origin *origin, const char *key);
 
+/* For a function that has `origin` and `err`. */
+#define REFUSE(key, ...)                                                                           \
+    (error_set(err, ERR_INVALID, __VA_ARGS__), origin_blame(origin, key, 0, err))
+
 /* Fill in what depends on other settings, and refuse what makes no sense together. */
 MUST_USE bool check_hookwell(struct arena *arena, struct config *config,
                              const struct origin *origin, struct error *err);
@@ -66,3 +71,8 @@ MUST_USE bool check_source(struct arena *arena, struct config *config, struct so
                            const struct origin *origin, struct error *err);
 MUST_USE bool check_route(struct arena *arena, struct config *config, const struct route *route,
                           const struct origin *origin, struct error *err);
+MUST_USE bool check_api(struct arena *arena, struct config *config, struct source *source,
+                        const struct origin *origin, struct error *err);
+
+/* Warns of polled objects that nothing would handle. */
+void check_polled_types(struct arena *arena, struct config *config);

@@ -109,6 +109,19 @@ static bool parse_durations(struct arena *arena, const char *value, struct durat
     return true;
 }
 
+static bool parse_time(const char *value, usec *time, struct error *err)
+{
+    *time = clock_parse_date(bytes_of(value));
+    if (*time > 0)
+        return true;
+    if (!units_parse_duration(bytes_of(value), time, err))
+        return error_set(err, ERR_INVALID,
+                         "write a date as 2026-03-01, a time as "
+                         "2026-03-01T12:00:00Z, or a duration as 3d");
+    *time = -*time;
+    return true;
+}
+
 static bool parse_provider(struct arena *arena, const char *value, const struct provider **provider,
                            struct error *err)
 {
@@ -193,6 +206,8 @@ bool setting_apply(struct arena *arena, const struct setting *setting, const cha
         FIELD(int) = choice_index(setting->choices, value);
         return FIELD(int) >= 0 ||
                error_set(err, ERR_INVALID, "\"%s\" is not one of: %s", value, setting->choices);
+    case SETTING_TIME:
+        return parse_time(value, &FIELD(usec), err);
     case SETTING_DURATIONS:
         return parse_durations(arena, value, &FIELD(struct durations), err);
     case SETTING_PROVIDER:

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #define SLOW_BACKLOG (15 * MINUTE)
+#define GAP_SHOWN_FOR (3 * DAY)
 
 struct judge {
     struct arena *arena;
@@ -15,10 +16,9 @@ struct judge {
 const char *trouble_name(enum trouble_kind kind)
 {
     static const char *const names[] = {
-        [TROUBLE_SWEEP] = "sweep",
-        [TROUBLE_DEAD] = "dead",
-        [TROUBLE_BACKLOG] = "backlog",
-        [TROUBLE_ORPHANS] = "orphans",
+        [TROUBLE_SWEEP] = "sweep",         [TROUBLE_DEAD] = "dead",
+        [TROUBLE_BACKLOG] = "backlog",     [TROUBLE_ORPHANS] = "orphans",
+        [TROUBLE_RECONCILE] = "reconcile", [TROUBLE_GAP] = "gap",
     };
     return names[kind];
 }
@@ -75,14 +75,66 @@ static void judge_lane(const struct judge *judge, const struct lane_figures *lan
                lane->name, deliveries(judge, lane->due), age_of(judge, lane->oldest_due_at));
 }
 
+static void judge_stream(const struct judge *judge, const struct source *source,
+                         const struct cursor *cursor)
+{
+    const struct api_settings *api = &source->api;
+    const usec now = judge->health->figures.now;
+    const char *name = source->name;
+
+    if (cursor->failure)
+        report(judge, TROUBLE_RECONCILE, name, "source %s: listing %s is paused: %s", name,
+               cursor->stream, cursor->failure);
+    else if (cursor->postponed)
+        report(judge, TROUBLE_RECONCILE, name,
+               "source %s: some %s are listed but cannot be read yet", name, cursor->stream);
+    else if (api->interval != NEVER && cursor->done_until &&
+             now - cursor->done_until >
+                 api->settle + 3 * (api->interval + judge->config->sweep_every))
+        report(judge, TROUBLE_RECONCILE, name, "source %s: %s are reconciled only until %s ago",
+               name, cursor->stream, age_of(judge, cursor->done_until));
+    if (cursor->gap && now - cursor->gap_at < GAP_SHOWN_FOR)
+        report(judge, TROUBLE_GAP, name, "source %s: %s", name, cursor->gap);
+    if (cursor->warning)
+        APPEND(judge->arena, &judge->health->warnings,
+               arena_printf(judge->arena, "source %s: %s", name, cursor->warning));
+}
+
+static void judge_source(const struct judge *judge, const struct source *source)
+{
+    for (size_t i = 0; i < source->api.streams.count && !source->retired; i++) {
+        const struct cursor *cursor =
+            streams_find(&judge->health->cursors, source->name, source->api.streams.items[i].name);
+        if (cursor)
+            judge_stream(judge, source, cursor);
+    }
+}
+
+usec health_reconciled_until(const struct health *health, const struct source *source)
+{
+    usec until = source->api.streams.count ? NEVER : 0;
+
+    for (size_t i = 0; i < source->api.streams.count; i++) {
+        const struct cursor *cursor =
+            streams_find(&health->cursors, source->name, source->api.streams.items[i].name);
+        until = clock_earlier(until, cursor && cursor->finished_at ? cursor->done_until : 0);
+    }
+    return until;
+}
+
 bool health_examine(struct arena *arena, const struct config *config, struct db *db,
                     struct health *health, struct error *err)
 {
     const struct judge judge = { arena, config, health };
 
     *health = (struct health){ 0 };
-    if (!figures_read(db, arena, &health->figures, err))
+    if (!figures_read(db, arena, &health->figures, err) ||
+        !streams_list(db, arena, &health->cursors, err))
         return false;
+    for (size_t i = 0; i < config->warnings.count; i++)
+        APPEND(arena, &health->warnings, config->warnings.items[i]);
+    for (size_t i = 0; i < config->sources.count; i++)
+        judge_source(&judge, &config->sources.items[i]);
     judge_sweep(&judge);
     for (size_t i = 0; i < health->figures.lanes.count; i++)
         judge_lane(&judge, &health->figures.lanes.items[i]);

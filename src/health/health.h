@@ -3,12 +3,15 @@
 
 #include "config/config.h"
 #include "store/figures.h"
+#include "store/streams.h"
 
 enum trouble_kind {
     TROUBLE_SWEEP,
     TROUBLE_DEAD,
     TROUBLE_BACKLOG,
     TROUBLE_ORPHANS,
+    TROUBLE_RECONCILE,
+    TROUBLE_GAP,
 };
 
 struct trouble {
@@ -19,6 +22,8 @@ struct trouble {
 
 struct health {
     struct figures figures;
+    struct cursor_list cursors;
+    struct strings warnings;
     struct {
         LIST_OF(struct trouble);
     } troubles;
@@ -26,5 +31,8 @@ struct health {
 
 MUST_USE bool health_examine(struct arena *arena, const struct config *config, struct db *db,
                              struct health *health, struct error *err);
+
+/* The time up to which all of its streams have been read; 0 if any has not been. */
+usec health_reconciled_until(const struct health *health, const struct source *source);
 
 const char *trouble_name(enum trouble_kind kind);

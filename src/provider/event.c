@@ -67,6 +67,24 @@ const char *event_hash_id(struct arena *arena, struct bytes body)
     return hex_encode(arena, crypto_sha256(arena, body));
 }
 
+const char *event_fingerprint(struct arena *arena, const struct json *object, const char *pointers)
+{
+    struct buffer state = { .arena = arena };
+
+    for (struct bytes rest = bytes_of(pointers); rest.data;) {
+        const struct json *value = json_at(object, bytes_dup(arena, bytes_cut(&rest, " ")));
+        struct bytes text = json_scalar(arena, value);
+        if (!text.data && !state.len)
+            return "";
+        while (json_kind(value) == JSON_NUMBER && bytes_has(text, '.') &&
+               strchr("0.", text.data[text.len - 1]))
+            text.len--;
+        buffer_add(&state, bytes_lower(arena, text));
+        buffer_add_byte(&state, '\n');
+    }
+    return arena_printf(arena, "%.12s", event_hash_id(arena, buffer_bytes(&state)));
+}
+
 struct bytes event_payload(struct arena *arena, struct bytes body, bool wrapped)
 {
     return wrapped ? form_value(arena, body, "payload") : body;

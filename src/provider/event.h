@@ -12,6 +12,7 @@ struct event {
     const char *type;
     const char *account;
     const char *object;
+    const char *fingerprint; /* of the object's state, if the event carries all of it */
     usec occurred_at;
     usec received_at;
     bool recovered; /* found by reconciliation, not sent to us */
@@ -36,6 +37,10 @@ struct http_headers event_unpack_headers(struct arena *arena, const char *packed
 
 /* The id of an event that has none: the SHA-256 of its body, in hex. */
 const char *event_hash_id(struct arena *arena, struct bytes body);
+
+/* Tells two states of one time apart, by the values at some JSON Pointers separated by spaces. It
+ * ignores case and trailing zeros, and is empty if the first value is missing. */
+const char *event_fingerprint(struct arena *arena, const struct json *object, const char *pointers);
 
 /* What a handler gets of a stored body. */
 struct bytes event_payload(struct arena *arena, struct bytes body, bool wrapped);

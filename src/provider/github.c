@@ -35,6 +35,7 @@ static void name_object(struct message *message, struct event *event)
 
 const struct provider provider_github = {
     .name = "github",
+    .api = &api_github,
     .schemes = { &scheme_hub_sha256 },
     .retries_for = 7 * DAY, /* by hand, on Enterprise Server */
     .max_body = 25 * MIB,

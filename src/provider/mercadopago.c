@@ -21,6 +21,7 @@ static const struct scheme id_in_lower_case = SCHEME("lower:query:data.id");
 /* No tolerance: a retry, days later, may keep its timestamp. */
 const struct provider provider_mercadopago = {
     .name = "mercadopago",
+    .api = &api_mercadopago,
     .schemes = { &id_as_sent, &id_in_lower_case },
     .retries_for = 7 * DAY,
     .naming = {

@@ -66,13 +66,12 @@ static void apply_naming(const struct naming *naming, struct message *message, s
     }
 }
 
-bool provider_events(const struct verifier *verifier, struct message *message, usec arrival,
-                     struct event_list *events, struct error *err)
+struct event provider_name_event(const struct verifier *verifier, struct message *message,
+                                 usec arrival)
 {
     struct arena *arena = message->arena;
     const struct provider *provider = verifier->provider;
     const struct http_request *request = &message->request;
-    const size_t first = events->count;
     struct event whole = {
         .received_at = arrival,
         .wrapped = message->payload.data,
@@ -85,6 +84,17 @@ bool provider_events(const struct verifier *verifier, struct message *message, u
     apply_naming(&provider->naming, message, &whole);
     if (provider->name_event)
         provider->name_event(message, &whole);
+    return whole;
+}
+
+bool provider_events(const struct verifier *verifier, struct message *message, usec arrival,
+                     struct event_list *events, struct error *err)
+{
+    struct arena *arena = message->arena;
+    const struct provider *provider = verifier->provider;
+    const struct event whole = provider_name_event(verifier, message, arrival);
+    const size_t first = events->count;
+
     if (provider->split && !provider->split(message, &whole, events, err))
         return false;
     if (events->count == first)

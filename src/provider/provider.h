@@ -5,6 +5,7 @@
 #include "provider/event.h"
 #include "provider/scheme.h"
 
+struct api;
 struct verifier;
 
 /* Templates. They are expanded in the order type, account, id, object, so that a later one can
@@ -38,6 +39,7 @@ struct provider {
     bool greets_with_get;
     struct naming naming;
     struct sample sample;
+    const struct api *api;
 
     /* Answers a handshake that comes unsigned, and says whether the request was one. */
     bool (*greet)(const struct verifier *verifier, struct message *message,
@@ -75,6 +77,10 @@ struct message provider_message(struct arena *arena, const struct verifier *veri
 
 /* The best that any of the keys makes of the request. */
 struct verdict provider_verify(const struct verifier *verifier, struct message *message, usec now);
+
+/* A request as one event, whatever it holds. It may have no id. */
+struct event provider_name_event(const struct verifier *verifier, struct message *message,
+                                 usec arrival);
 
 /* The events in a verified request. Fails only for a batch beyond PROVIDER_MAX_BATCH. */
 MUST_USE bool provider_events(const struct verifier *verifier, struct message *message,

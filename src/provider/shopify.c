@@ -23,10 +23,12 @@ static void name_object(struct message *message, struct event *event)
         text_name(message->arena,
                   template_value(message, "{account}/{type}/{/id|header:Shopify-Resource-Id}"));
     message->type = topic;
+    event->fingerprint = shopify_fingerprint(message->arena, topic, event->json);
 }
 
 const struct provider provider_shopify = {
     .name = "shopify",
+    .api = &api_shopify,
     .schemes = { &scheme },
     .retries_for = 4 * HOUR,
     .naming = {

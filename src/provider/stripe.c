@@ -12,6 +12,7 @@ static const struct scheme scheme = {
 
 const struct provider provider_stripe = {
     .name = "stripe",
+    .api = &api_stripe,
     .schemes = { &scheme },
     .tolerance = 5 * MINUTE,
     .retries_for = 30 * DAY, /* by hand, from Stripe's CLI */

@@ -5,8 +5,8 @@
 #include "store/schema.h"
 
 static const char sql_store[] =
-    "SELECT hookwell.store_events($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)"
-    "    AS number";
+    "SELECT hookwell.store_events($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15,"
+    "                             $16) AS number";
 
 bool inbox_store(struct db *db, const struct event_list *events, int64_t *added, struct error *err)
 {
@@ -32,6 +32,7 @@ bool inbox_store(struct db *db, const struct event_list *events, int64_t *added,
     ADD_COLUMN(&arena, &params, events, event, param_text(event->query));
     ADD_COLUMN(&arena, &params, events, event, param_bytes(event->body));
     ADD_COLUMN(&arena, &params, events, event, param_text(text_join(&arena, &event->routes, ",")));
+    ADD_COLUMN(&arena, &params, events, event, param_text(event->fingerprint));
 
     /* Class 40: a deadlock or a serialization failure, after which the other side has won. */
     for (int tries = 1; !db_number(db, sql_store, &params, added ? added : &count, err); tries++)

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "config/watch.h"
+#include "sweeper/fetch.h"
 
 #include <string.h>
 
@@ -63,7 +64,17 @@ static void dismiss_ended(struct crew *crew)
 static void interrupt(struct job *job)
 {
     job->ending = (struct ending){ .kind = ENDING_INTERRUPTED, .outcome = "interrupted" };
-    job->handler->abort(job);
+    if (job->fetching)
+        api_call_cancel(job->fetch);
+    else
+        job->handler->abort(job);
+}
+
+static void advance(struct job *job)
+{
+    job->fetching = job->fetching && !fetch_advance(job);
+    if (!job->fetching)
+        job->handler->advance(job);
 }
 
 void crew_interrupt(struct crew *crew)
@@ -85,7 +96,7 @@ void crew_advance(struct crew *crew)
 
     for (size_t i = 0; i < crew->jobs.count; i++) {
         struct job *job = crew->jobs.items[i];
-        job->handler->advance(job);
+        advance(job);
         if (expiring && job->ending.kind == ENDING_NONE)
             interrupt(job);
         else if (expiring && job->ending.kind == ENDING_FAILURE)
@@ -99,13 +110,13 @@ void crew_watch(const struct crew *crew, struct waiting *waiting)
 {
     for (size_t i = 0; i < crew->jobs.count; i++) {
         const struct job *job = crew->jobs.items[i];
-        if (job->handler->watch)
+        if (job->handler->watch && !job->fetching)
             job->handler->watch(job, waiting);
         waiting_until(waiting, safe_until(crew));
     }
 }
 
-static bool renew(struct crew *crew, usec lease, struct db *db, struct error *err)
+static bool renew(struct crew *crew, usec lease, struct error *err)
 {
     AUTO(arena) struct arena arena = { 0 };
     const usec now = clock_monotonic();
@@ -114,7 +125,7 @@ static bool renew(struct crew *crew, usec lease, struct db *db, struct error *er
 
     for (size_t i = 0; i < crew->jobs.count; i++)
         APPEND(&arena, &tokens, crew->jobs.items[i]->claim->token);
-    if (tokens.count && !queue_renew(db, &arena, &tokens, lease, &held, err))
+    if (tokens.count && !queue_renew(crew->workshop.db, &arena, &tokens, lease, &held, err))
         return false;
 
     for (size_t i = 0; i < crew->jobs.count; i++) {
@@ -132,18 +143,29 @@ static bool renew(struct crew *crew, usec lease, struct db *db, struct error *er
     return true;
 }
 
-static struct lane_offer offer_for(struct crew *crew, const struct route *route)
+/* Each fetch is a job of its own. */
+static bool runs_in_batches(const struct config *config, const struct route *route)
 {
+    for (size_t i = 0; i < route->sources.count; i++)
+        if (fetch_applies(config, route, route->sources.items[i]))
+            return false;
+    return route->sql;
+}
+
+static struct lane_offer offer_for(struct crew *crew, const struct config *config,
+                                   const struct route *route)
+{
+    const bool batches = runs_in_batches(config, route);
     struct lane_offer offer = {
         .lane = route->name,
         .concurrency = route->concurrency,
-        .room = route->sql ? 1 : route->concurrency,
-        .batch = route->sql ? pace_of(crew, route)->batch : 1,
+        .room = batches ? 1 : route->concurrency,
+        .batch = batches ? pace_of(crew, route)->batch : 1,
         .max_tries = (int)route->retry.count + 1,
     };
 
     /* A quick function gains more from one batch than from several connections. */
-    for (size_t i = 0; route->sql && i < crew->jobs.count; i++) {
+    for (size_t i = 0; batches && i < crew->jobs.count; i++) {
         const struct job *job = crew->jobs.items[i];
         if (strcmp(job->route->name, route->name) == 0 &&
             clock_monotonic() < job->started + POOL_PATIENCE)
@@ -168,28 +190,41 @@ static void hire(struct crew *crew, const struct config *config, struct claim *c
         .started = clock_monotonic(),
     };
     APPEND(&crew->arena, &crew->jobs, job);
+
+    struct delivery *first = &claim->deliveries.items[0];
+    job->fetching =
+        claim->deliveries.count == 1 && fetch_applies(config, route, first->stored.event.source);
+    if (job->fetching)
+        first->stale = first->skippable = false;
     results_add_skipped(&crew->results, job);
     if (claim->deliveries.count)
-        job->handler->advance(job);
+        advance(job);
     else
         job->ending.kind = ENDING_RECORDED;
 }
 
-bool crew_turn(struct crew *crew, const struct config *config, struct db *db, bool claiming,
-               struct error *err)
+void crew_init(struct crew *crew, struct db *db, bool verbose)
+{
+    *crew = (struct crew){
+        .workshop = { .db = db, .api.net = &crew->workshop.net },
+        .results.verbose = verbose,
+    };
+}
+
+bool crew_turn(struct crew *crew, const struct config *config, bool claiming, struct error *err)
 {
     AUTO(arena) struct arena arena = { 0 };
     struct claim_list claims = { 0 };
 
-    if (clock_monotonic() >= crew->renewed_at + crew->lease / 3 &&
-        !renew(crew, config->lease, db, err))
+    if (clock_monotonic() >= crew->renewed_at + crew->lease / 3 && !renew(crew, config->lease, err))
         return false;
 
     struct turn turn = { .lease = crew->lease, .results = crew->results.list };
     for (size_t i = 0; claiming && i < config->routes.count; i++)
-        APPEND(&arena, &turn.offers, offer_for(crew, &config->routes.items[i]));
+        APPEND(&arena, &turn.offers, offer_for(crew, config, &config->routes.items[i]));
     crew->has_news = false;
-    if ((claiming || turn.results.count) && !queue_turn(db, &arena, &turn, &claims, err))
+    if ((claiming || turn.results.count) &&
+        !queue_turn(crew->workshop.db, &arena, &turn, &claims, err))
         return false;
 
     results_clear(&crew->results);
@@ -211,5 +246,6 @@ void crew_cleanup(struct crew *crew)
     pool_cleanup(&crew->workshop.pool);
     guardian_cleanup(&crew->workshop.guardian);
     net_cleanup(&crew->workshop.net);
+    arena_cleanup(&crew->workshop.api.arena);
     arena_cleanup(&crew->arena);
 }

@@ -9,7 +9,6 @@ struct pace {
     int batch;
 };
 
-/* Start it zeroed. */
 struct crew {
     struct arena arena;
     struct workshop workshop;
@@ -26,9 +25,11 @@ struct crew {
     bool warned;     /* that jobs cannot start */
 };
 
+void crew_init(struct crew *crew, struct db *db, bool verbose);
+
 /* Renews the leases if it is time, records results, and if `claiming` starts what is due. */
-MUST_USE bool crew_turn(struct crew *crew, const struct config *config, struct db *db,
-                        bool claiming, struct error *err);
+MUST_USE bool crew_turn(struct crew *crew, const struct config *config, bool claiming,
+                        struct error *err);
 
 void crew_watch(const struct crew *crew, struct waiting *waiting);
 void crew_advance(struct crew *crew);

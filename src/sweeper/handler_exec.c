@@ -20,8 +20,8 @@ static void start(struct job *job)
 
     job->process = process_start(arena, &job->workshop->guardian, &order, &err);
     if (!job->process)
-        job->ending =
-            (struct ending){ ENDING_NOT_STARTED, NULL, bytes_copy(arena, bytes_of(err.message)) };
+        job->ending = (struct ending){ ENDING_NOT_STARTED, NULL,
+                                       bytes_copy(arena, bytes_of(err.message)), 0 };
 }
 
 static void advance(struct job *job)
@@ -34,7 +34,7 @@ static void advance(struct job *job)
         job->ending = (struct ending){ end.status == 0            ? ENDING_SUCCESS
                                        : end.status == EX_DATAERR ? ENDING_HOPELESS
                                                                   : ENDING_FAILURE,
-                                       end.outcome, end.output };
+                                       end.outcome, end.output, 0 };
 }
 
 static void watch(const struct job *job, struct waiting *waiting)

@@ -123,13 +123,14 @@ static struct ending ending_of(struct arena *arena, const struct reply *reply)
     if (response->status < HTTP_OK)
         return (struct ending){ ENDING_FAILURE,
                                 reply->state == TRANSFER_TIMED_OUT ? "timeout" : "unreachable",
-                                bytes_of(reply->failure) };
+                                bytes_of(reply->failure), 0 };
     return (struct ending){
         http_is_success(response->status) ? ENDING_SUCCESS : ENDING_FAILURE,
         arena_printf(arena, "HTTP %d", response->status),
         location && response->status / 100 == 3
             ? bytes_of(arena_printf(arena, "the redirect to %s was not followed", location))
             : response->body,
+        http_retry_after(&response->headers, clock_now()),
     };
 }
 
@@ -141,8 +142,8 @@ static void advance(struct job *job)
     if (job->transfer)
         job->ending = ending_of(arena, transfer_reply(job->transfer));
     else if (!start(job, &err))
-        job->ending =
-            (struct ending){ ENDING_FAILURE, "unsigned", bytes_copy(arena, bytes_of(err.message)) };
+        job->ending = (struct ending){ ENDING_FAILURE, "unsigned",
+                                       bytes_copy(arena, bytes_of(err.message)), 0 };
 }
 
 static void abort_job(struct job *job)

@@ -1,15 +1,16 @@
 /* job.h - one claim at work, under one of the kinds of handler. */
 #pragma once
 
-#include "config/config.h"
-#include "net/transfer.h"
 #include "store/queue.h"
+#include "sweeper/api_client.h"
 #include "sweeper/guardian.h"
 #include "sweeper/pool.h"
 
 /* What all of a sweeper's jobs share. */
 struct workshop {
+    struct db *db; /* the sweeper's own; for short statements only */
     struct net net;
+    struct api_client api;
     struct guardian guardian;
     struct pool pool;
 };
@@ -28,6 +29,7 @@ struct ending {
     enum ending_kind kind;
     const char *outcome;
     struct bytes output;
+    usec wait; /* the least that the other side asks for */
 };
 
 /* Lives in its claim's arena. */
@@ -40,6 +42,8 @@ struct job {
     usec started; /* monotonic */
     struct ending ending;
 
+    bool fetching; /* its handler has not started */
+    struct api_call *fetch;
     struct process *process;
     struct transfer *transfer;
     struct sql_job *sql;

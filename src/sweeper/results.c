@@ -50,7 +50,8 @@ static void decide(const struct job *job, const struct delivery *delivery, struc
             result->disposition = DELIVERY_DEAD;
         } else {
             result->disposition = DELIVERY_RETRY;
-            result->wait = jittered(retry->items[delivery->tries - 1]);
+            result->wait =
+                clock_later(jittered(retry->items[delivery->tries - 1]), job->ending.wait);
         }
         break;
     case ENDING_HOPELESS:
@@ -62,6 +63,7 @@ static void decide(const struct job *job, const struct delivery *delivery, struc
         break;
     case ENDING_NONE:
     case ENDING_INTERRUPTED:
+        result->wait = job->ending.wait;
         result->disposition = DELIVERY_RELEASED;
         break;
     }

@@ -6,6 +6,7 @@
 #include "state/folder.h"
 #include "sweeper/chores.h"
 #include "sweeper/crew.h"
+#include "sweeper/reconciler.h"
 #include "sweeper/signals.h"
 
 #include <stdio.h>
@@ -23,10 +24,12 @@ struct sweep {
     struct db *db;
     struct crew crew;
     struct chores chores;
+    struct reconciler reconciler;
 
     /* Held only while claiming, so that a long handler does not keep the next sweep out. */
     int lock;
     usec claim_until; /* these are monotonic */
+    usec list_until;
     usec interrupt_at;
     usec next_turn;
 
@@ -58,15 +61,30 @@ static void follow_config(struct sweep *sweep)
     db_point_at(sweep->db, sweep->config->database);
 }
 
+static bool may_list(const struct sweep *sweep)
+{
+    return sweep->lock >= 0 && clock_monotonic() < sweep->list_until;
+}
+
+static void note_failing(struct sweep *sweep, bool failing)
+{
+    /* Others report their failure when they end, unless it has passed by then. */
+    if (failing && !sweep->failing && sweep->options->duration == NEVER)
+        log_error(&sweep->failure);
+    sweep->failing = failing;
+}
+
 static void take_turn(struct sweep *sweep)
 {
     const bool claiming = sweep->lock >= 0;
-    const bool was_failing = sweep->failing;
+    struct error *err = &sweep->failure;
 
     follow_config(sweep);
-    sweep->failing =
-        !crew_turn(&sweep->crew, sweep->config, sweep->db, claiming, &sweep->failure) ||
-        (claiming && !chores_step(&sweep->chores, sweep->config, sweep->db, &sweep->failure));
+    sweep->reconciler.has_news = false;
+    note_failing(sweep,
+                 !crew_turn(&sweep->crew, sweep->config, claiming, err) ||
+                     (claiming && !chores_step(&sweep->chores, sweep->config, sweep->db, err)) ||
+                     (may_list(sweep) && !reconciler_look(&sweep->reconciler, sweep->config, err)));
 
     if (sweep->failing)
         sweep->next_turn = clock_monotonic() + DATABASE_PAUSE;
@@ -74,22 +92,25 @@ static void take_turn(struct sweep *sweep)
         sweep->next_turn = 0;
     else
         sweep->next_turn = clock_monotonic() + LOOK_EVERY;
+}
 
-    /* Others report their failure when they end, unless it has passed by then. */
-    if (sweep->failing && !was_failing && sweep->options->duration == NEVER)
-        log_error(&sweep->failure);
+static bool has_news(const struct sweep *sweep)
+{
+    return !sweep->failing && (sweep->crew.has_news || sweep->reconciler.has_news);
 }
 
 static bool has_nothing_to_claim(const struct sweep *sweep)
 {
     if (sweep->options->duration)
         return clock_monotonic() >= sweep->claim_until;
-    return sweep->failing || (crew_is_idle(&sweep->crew) && !chores_are_pending(&sweep->chores));
+    return sweep->failing || (crew_is_idle(&sweep->crew) && !chores_are_pending(&sweep->chores) &&
+                              !has_news(sweep) && sweep->reconciler.errands.count == 0 &&
+                              (sweep->reconciler.next_look || !may_list(sweep)));
 }
 
 static bool is_over(const struct sweep *sweep)
 {
-    return sweep->lock < 0 &&
+    return sweep->lock < 0 && sweep->reconciler.errands.count == 0 &&
            (crew_is_idle(&sweep->crew) || (sweep->failing && sweep->crew.jobs.count == 0));
 }
 
@@ -98,7 +119,7 @@ static void sleep_until_needed(struct sweep *sweep)
     AUTO(arena) struct arena arena = { 0 };
     struct waiting waiting = { .arena = &arena, .deadline = sweep->next_turn };
 
-    if (sweep->crew.has_news && !sweep->failing)
+    if (has_news(sweep))
         waiting_until(&waiting, 0);
     signals_watch(&waiting);
     crew_watch(&sweep->crew, &waiting);
@@ -111,11 +132,12 @@ static void loop(struct sweep *sweep)
     for (;;) {
         if (signals_asked_to_stop() && sweep->interrupt_at == NEVER) {
             fd_cleanup(&sweep->lock);
+            reconciler_interrupt(&sweep->reconciler);
             sweep->interrupt_at = clock_monotonic() + STOP_GRACE;
         }
         if (clock_monotonic() >= sweep->interrupt_at)
             crew_interrupt(&sweep->crew);
-        if (clock_monotonic() >= sweep->next_turn || (sweep->crew.has_news && !sweep->failing))
+        if (clock_monotonic() >= sweep->next_turn || has_news(sweep))
             take_turn(sweep);
         if (has_nothing_to_claim(sweep))
             fd_cleanup(&sweep->lock);
@@ -123,6 +145,8 @@ static void loop(struct sweep *sweep)
             return;
         sleep_until_needed(sweep);
         crew_advance(&sweep->crew);
+        if (!reconciler_advance(&sweep->reconciler, may_list(sweep), &sweep->failure))
+            note_failing(sweep, true);
     }
 }
 
@@ -139,6 +163,12 @@ static bool run(struct sweep *sweep, struct error *err)
 
     sweep->db = db_new(sweep->config->database);
     db_set_timeout(sweep->db, DATABASE_TIMEOUT);
+    crew_init(&sweep->crew, sweep->db, sweep->options->verbose);
+    sweep->reconciler = (struct reconciler){ .client = &sweep->crew.workshop.api,
+                                             .db = sweep->db,
+                                             .verbose = sweep->options->verbose };
+    sweep->list_until =
+        sweep->options->duration ? NEVER : clock_monotonic() + sweep->config->sweep_every;
     loop(sweep);
     if (sweep->failing)
         *err = sweep->failure;
@@ -151,13 +181,13 @@ bool sweep_run(const struct sweep_options *options, struct error *err)
     struct sweep sweep = {
         .options = options,
         .watch = config_watch_new(&arena, options->config_path),
-        .crew.results.verbose = options->verbose,
         .lock = -1,
         .claim_until = options->duration == NEVER ? NEVER : clock_monotonic() + options->duration,
         .interrupt_at = NEVER,
     };
     const bool succeeded = run(&sweep, err);
 
+    reconciler_cleanup(&sweep.reconciler);
     crew_cleanup(&sweep.crew);
     chores_cleanup(&sweep.chores);
     db_cleanup(&sweep.db);

@@ -1,0 +1,177 @@
+/* api.h - a provider's API, for listing what happened and reading an object's present state.
+ *
+ * A provider builds requests, classifies replies and parses pages. The sweeper does the I/O, keeps
+ * the cursor and waits. A request's path is added to api_base, so credentials go nowhere else. */
+#pragma once
+
+#include "provider/provider.h"
+
+/* One list that is read on its own, with its own cursor. */
+struct stream {
+    const char *name;
+    const char *account;
+    usec reach;              /* how far back the provider lists; 0 for no limit */
+    int variant;             /* the provider's own index */
+    const char *polled_type; /* for a list of objects, the type that they get */
+};
+
+struct stream_list {
+    LIST_OF(struct stream);
+};
+
+/* One source's use of the API. */
+struct api_settings {
+    const char *base;
+    const char *key;
+    usec timeout;
+    usec interval; /* NEVER: only by hand */
+    usec from;     /* an instant; if negative, a duration before the first pass */
+    usec settle;
+    usec overlap;
+    bool fetch;
+    struct strings accounts;
+    const char *repository;
+    const char *organization;
+    const char *hook_id;
+    const char *app_id;
+    const char *private_key;
+    const char *shop;
+    const char *client_id;
+    const char *client_secret;
+    struct strings types;
+    struct stream_list streams; /* empty without credentials */
+};
+
+struct api_context {
+    struct arena *arena;
+    const struct verifier *verifier;
+    const struct api_settings *settings;
+    usec now;
+};
+
+/* Whole seconds, both included. */
+struct listing {
+    const struct stream *stream;
+    usec from;
+    usec until;
+    const char *position; /* NULL at the start */
+};
+
+struct api_item {
+    struct event event;
+    const char *locator; /* set if the list only names the event, which must then be read */
+};
+
+struct api_page {
+    LIST_OF(struct api_item);
+    const char *next; /* NULL after the last page */
+};
+
+enum api_outcome {
+    API_OK,
+    API_WAIT, /* a rate limit */
+    API_RETRY,
+    API_UNAUTHORIZED,
+    API_BAD_POSITION,
+    API_NOT_FOUND,
+    API_REFUSED, /* until the operator does something */
+};
+
+struct api_reply {
+    struct http_response response;
+    const struct json *json;
+    enum api_outcome outcome;
+    usec wait;
+    const char *complaint; /* in the provider's words */
+};
+
+struct fetched {
+    struct bytes object; /* NO_BYTES if there is none */
+    usec updated_at;     /* set, with the fingerprint, where polling compares with fetches */
+    const char *fingerprint;
+};
+
+/* Only the members down to `parse_page` are required. Parsers return false for a malformed reply.
+ */
+struct api {
+    const char *base;
+    const char *own_keys; /* the settings that only this provider takes, separated by spaces */
+    usec settle;
+    usec overlap;
+    bool has_no_time_filter;
+    bool fetches_by_default;
+    const char *version_pointer; /* where an event says which shape it has */
+
+    /* Checks the settings, and completes them with the streams. */
+    bool (*prepare)(struct arena *arena, struct api_settings *settings, struct error *err);
+
+    /* `token` is the API key, or else what `request_token` brought, or else NULL. */
+    void (*authorize)(const struct api_context *context, const char *token,
+                      struct http_request *request);
+
+    /* Refines the outcome that the status suggests, and finds the complaint. */
+    void (*classify)(const struct api_context *context, struct api_reply *reply);
+
+    struct http_request (*list)(const struct api_context *context, const struct listing *listing);
+    bool (*parse_page)(const struct api_context *context, const struct listing *listing,
+                       const struct api_reply *reply, struct api_page *page);
+
+    /* For a source without an API key. */
+    struct http_request (*request_token)(const struct api_context *context);
+
+    /* For items with a locator. */
+    struct http_request (*read_item)(const struct api_context *context, const char *locator);
+    bool (*parse_item)(const struct api_context *context, const struct api_reply *reply,
+                       struct event *event);
+
+    /* False if the event names no object that can be read. The parser also gets a 404, and may
+     * take it to mean that the object is deleted. */
+    bool (*fetch)(const struct api_context *context, const struct event *event,
+                  struct http_request *request);
+    bool (*parse_fetched)(const struct api_context *context, const struct event *event,
+                          const struct api_reply *reply, struct fetched *fetched);
+};
+
+/* What a reply means, from its status, headers and body. */
+struct api_reply api_classify(const struct api_context *context,
+                              const struct http_response *response);
+
+/* The rest is for the providers' own files. */
+
+struct http_request api_get(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
+void api_authorize_bearer(const struct api_context *context, const char *token,
+                          struct http_request *request);
+
+/* Percent-encoded. */
+const char *api_time(struct arena *arena, usec instant);
+const char *api_text_at(struct arena *arena, const struct json *json, const char *pointer);
+
+/* The path and query of a URL that a reply supplied; NULL unless it stays below api_base. */
+const char *api_own_path(const struct api_context *context, struct bytes url);
+
+/* The URL of the Link header's rel="next"; NO_BYTES if there is none. */
+struct bytes api_next_link(const struct http_response *response);
+
+/* Adds a listed event, named as its webhook would be. False if it has no id at `id_pointer`. */
+bool api_add_event(const struct api_context *context, const struct json *item,
+                   const char *id_pointer, struct api_page *page);
+struct event api_name_event(const struct api_context *context, const struct http_request *request);
+
+/* Adds a listed object if it is within the listing. `event` has its object, time, fingerprint and
+ * body. False if it lacks one of the first two. */
+bool api_add_object(const struct api_context *context, const struct listing *listing,
+                    struct event event, struct api_page *page);
+
+/* Paging by offset skips an item whenever an earlier one is updated and leaves the range. So each
+ * page raises the lower bound instead, and an offset is used only within one second. */
+struct restart {
+    usec from;
+    int64_t offset;
+    const char *anchor; /* an id that the page must hold, to prove that nothing was skipped */
+};
+
+struct restart api_restart_at(struct arena *arena, const struct listing *listing);
+
+/* The position after `items`, which have their id at "/id" and their time at `time_pointer`. */
+const char *api_restart_after(struct arena *arena, const struct listing *listing,
+                              const struct json *items, const char *time_pointer, bool is_last);

@@ -1,0 +1,215 @@
+/* https://docs.github.com/rest/repos/webhooks - the log of deliveries, newest first. An event is
+ * recovered by reading its delivery, which needs no right to write and no working receiver. */
+#include "provider/presets.h"
+
+#include "base/encoding.h"
+#include "base/keys.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static bool is_path_of(const char *name, int segments)
+{
+    static const char allowed[] =
+        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_.";
+
+    for (struct bytes rest = bytes_of(name); rest.data; segments--) {
+        const struct bytes segment = bytes_cut(&rest, "/");
+        if (segment.len == 0 || strspn(segment.data, allowed) != segment.len)
+            return false;
+    }
+    return segments == 0;
+}
+
+static bool check_hook(struct arena *arena, const struct api_settings *settings, struct error *err)
+{
+    int64_t number = 0;
+
+    if (!!settings->repository + !!settings->organization + !!settings->app_id != 1)
+        return error_set(err, ERR_INVALID,
+                         "name the hook by one of repository, organization and app_id");
+    if (settings->app_id && (!settings->private_key || settings->key || settings->hook_id))
+        return error_set(err, ERR_INVALID,
+                         "app_id goes with private_key_file, and no api_key or hook_id");
+    if (settings->app_id &&
+        !keys_sign_rsa(arena, bytes_of(settings->private_key), bytes_of("")).data)
+        return error_set(err, ERR_INVALID,
+                         "private_key is not an RSA key in PEM without a passphrase");
+    if (settings->app_id)
+        return is_path_of(settings->app_id, 1) ||
+               error_set(err, ERR_INVALID, "app_id is the App's number or client id");
+    if (!settings->key || !bytes_to_number(bytes_of(settings->hook_id), &number))
+        return error_set(
+            err, ERR_INVALID,
+            "the hook needs an api_key, and hook_id: the number in its page's address");
+    return (settings->repository ? is_path_of(settings->repository, 2)
+                                 : is_path_of(settings->organization, 1)) ||
+           error_set(err, ERR_INVALID,
+                     "write \"repository = acme/api\" or \"organization = acme\"");
+}
+
+static bool prepare(struct arena *arena, struct api_settings *settings, struct error *err)
+{
+    const bool is_enterprise_server = strstr(settings->base, "/api/v3");
+
+    if (!settings->key && !settings->app_id && !settings->private_key && !settings->hook_id)
+        return true;
+    APPEND(arena, &settings->streams,
+           (struct stream){ .name = "deliveries", .reach = (is_enterprise_server ? 7 : 3) * DAY });
+    return check_hook(arena, settings, err);
+}
+
+static const char *base64url(struct arena *arena, struct bytes bytes)
+{
+    char *text = arena_strdup(arena, base64_encode(arena, bytes));
+
+    text[strcspn(text, "=")] = '\0';
+    for (char *letter = text; *letter; letter++)
+        *letter = (char)(*letter == '+' ? '-' : *letter == '/' ? '_' : *letter);
+    return text;
+}
+
+/* GitHub refuses a token issued in its future, or one that lasts beyond ten minutes. */
+static const char *app_token(const struct api_context *context)
+{
+    struct arena *arena = context->arena;
+    const char *claims =
+        arena_printf(arena, "{\"iat\":%" PRId64 ",\"exp\":%" PRId64 ",\"iss\":\"%s\"}",
+                     (context->now - MINUTE) / SECOND, (context->now + 9 * MINUTE) / SECOND,
+                     context->settings->app_id);
+    const char *content = arena_printf(
+        arena, "%s.%s", base64url(arena, bytes_of("{\"alg\":\"RS256\",\"typ\":\"JWT\"}")),
+        base64url(arena, bytes_of(claims)));
+    const struct bytes signature =
+        keys_sign_rsa(arena, bytes_of(context->settings->private_key), bytes_of(content));
+
+    return arena_printf(arena, "%s.%s", content, base64url(arena, signature));
+}
+
+static void authorize(const struct api_context *context, const char *token,
+                      struct http_request *request)
+{
+    http_set_header(context->arena, &request->headers, "Accept", "application/vnd.github+json");
+    http_set_header(context->arena, &request->headers, "X-GitHub-Api-Version", "2022-11-28");
+    api_authorize_bearer(context, token ? token : app_token(context), request);
+}
+
+static const char *log_path(const struct api_context *context)
+{
+    const struct api_settings *settings = context->settings;
+
+    if (settings->app_id)
+        return "/app/hook/deliveries";
+    return arena_printf(
+        context->arena, "/%s/%s/hooks/%s/deliveries", settings->repository ? "repos" : "orgs",
+        settings->repository ? settings->repository : settings->organization, settings->hook_id);
+}
+
+static struct http_request list(const struct api_context *context, const struct listing *listing)
+{
+    return api_get(context->arena, "%s?per_page=100%s%s", log_path(context),
+                   listing->position ? "&cursor=" : "", listing->position ? listing->position : "");
+}
+
+static void classify(const struct api_context *context, struct api_reply *reply)
+{
+    const struct http_headers *headers = &reply->response.headers;
+    const int status = reply->response.status;
+
+    if (reply->outcome == API_OK)
+        return;
+    reply->complaint = api_text_at(context->arena, reply->json, "/message");
+    if (status == HTTP_BAD_REQUEST || status == 422)
+        reply->outcome = API_BAD_POSITION;
+    if (status == HTTP_NOT_FOUND)
+        reply->complaint = "no such hook or delivery, or the credential may not read it";
+    if (status != HTTP_FORBIDDEN && status != HTTP_TOO_MANY_REQUESTS)
+        return;
+
+    const bool exhausted = bytes_is(bytes_of(http_header(headers, "x-ratelimit-remaining")), "0");
+    const usec reset = clock_parse_unix(bytes_of(http_header(headers, "x-ratelimit-reset")));
+    if (exhausted || reply->wait || (reply->complaint && strstr(reply->complaint, "rate limit")))
+        reply->outcome = API_WAIT;
+    if (!reply->wait)
+        reply->wait = exhausted && reset ? clock_later(reset - context->now, SECOND) : MINUTE;
+}
+
+/* A row's status is no guide: a failed one stays after a redelivery, and a redirect "succeeds". */
+static bool parse_page(const struct api_context *context, const struct listing *listing,
+                       const struct api_reply *reply, struct api_page *page)
+{
+    struct arena *arena = context->arena;
+    struct bytes query = api_next_link(&reply->response);
+    bool goes_on = query.data;
+    bool all_older = json_next_item(reply->json, NULL);
+
+    JSON_EACH(row, reply->json) {
+        const usec time = clock_parse(json_scalar_at(arena, row, "/delivered_at"));
+        const char *action = api_text_at(arena, row, "/action");
+        const char *name = api_text_at(arena, row, "/event");
+        const struct api_item item = {
+            .event = { .event_id = api_text_at(arena, row, "/guid"),
+                       .type = name && action ? arena_printf(arena, "%s.%s", name, action) : name,
+                       .occurred_at = time },
+            .locator = url_encode(arena, json_scalar_at(arena, row, "/id")),
+        };
+        if (!time || !item.event.event_id || !*item.locator)
+            return false;
+        if (time >= listing->from && time < listing->until + SECOND)
+            APPEND(arena, page, item);
+        all_older = all_older && time < listing->from;
+    }
+    if (!goes_on || all_older)
+        return json_kind(reply->json) == JSON_ARRAY;
+
+    /* Only the cursor is taken from the link, so it cannot lead elsewhere. */
+    bytes_cut(&query, "?");
+    page->next = url_encode(arena, form_value(arena, query, "cursor"));
+    return *page->next && json_kind(reply->json) == JSON_ARRAY;
+}
+
+static struct http_request read_item(const struct api_context *context, const char *locator)
+{
+    return api_get(context->arena, "%s/%s", log_path(context), locator);
+}
+
+static bool parse_item(const struct api_context *context, const struct api_reply *reply,
+                       struct event *event)
+{
+    struct arena *arena = context->arena;
+    const struct json *payload = json_at(reply->json, "/request/payload");
+    const char *guid = api_text_at(arena, reply->json, "/guid");
+    const char *name = api_text_at(arena, reply->json, "/event");
+    struct http_request request = { .method = "POST", .query = "", .body = json_raw(payload) };
+
+    if (json_kind(payload) != JSON_OBJECT || !guid || !name)
+        return false;
+    /* Not the signatures, which were over other bytes. */
+    JSON_EACH_MEMBER(header, json_at(reply->json, "/request/headers")) {
+        const char *spelled = api_text_at(arena, header, "");
+        const char *value = api_text_at(arena, json_value_of(header), "");
+        if (spelled && value && !strcasestr(spelled, "signature"))
+            http_set_header(arena, &request.headers, spelled, value);
+    }
+    http_set_header(arena, &request.headers, "Content-Type", "application/json");
+    http_set_header(arena, &request.headers, "X-GitHub-Delivery", guid);
+    http_set_header(arena, &request.headers, "X-GitHub-Event", name);
+    *event = api_name_event(context, &request);
+    return true;
+}
+
+const struct api api_github = {
+    .base = "https://api.github.com",
+    .own_keys = "repository organization hook_id app_id private_key",
+    .settle = 5 * MINUTE,
+    .overlap = 30 * MINUTE,
+    .has_no_time_filter = true,
+    .prepare = prepare,
+    .authorize = authorize,
+    .classify = classify,
+    .list = list,
+    .parse_page = parse_page,
+    .read_item = read_item,
+    .parse_item = parse_item,
+};

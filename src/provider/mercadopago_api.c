@@ -1,0 +1,138 @@
+/* Mercado Pago keeps no log of notifications. Payments can be searched by their update time. */
+#include "provider/presets.h"
+
+#include "base/encoding.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+
+enum {
+    PAGE_SIZE = 50
+};
+
+static bool prepare(struct arena *arena, struct api_settings *settings, struct error *err)
+{
+    (void)err;
+    if (settings->key)
+        APPEND(arena, &settings->streams,
+               (struct stream){ .name = "payments", .reach = 365 * DAY, .polled_type = "payment" });
+    return true;
+}
+
+static const char *bound(struct arena *arena, usec instant)
+{
+    const char *exact = clock_format_exact(arena, instant);
+    return url_encode(arena, bytes_of(arena_printf(arena, "%.23s-00:00", exact)));
+}
+
+/* Nobody says whether the bounds are included, so they are a millisecond wider. */
+static struct http_request list(const struct api_context *context, const struct listing *listing)
+{
+    struct arena *arena = context->arena;
+    const struct restart restart = api_restart_at(arena, listing);
+
+    return api_get(arena,
+                   "/v1/payments/search?range=date_last_updated&sort=date_last_updated&criteria=asc"
+                   "&begin_date=%s&end_date=%s&limit=%d&offset=%" PRId64,
+                   bound(arena, restart.from - MILLISECOND), bound(arena, listing->until + SECOND),
+                   PAGE_SIZE, restart.offset);
+}
+
+static void classify(const struct api_context *context, struct api_reply *reply)
+{
+    if (reply->outcome != API_OK)
+        reply->complaint = api_text_at(context->arena, reply->json, "/message");
+}
+
+static const char *fingerprint_of(struct arena *arena, const struct json *payment)
+{
+    return event_fingerprint(arena, payment, "/status /status_detail /transaction_amount_refunded");
+}
+
+static bool parse_page(const struct api_context *context, const struct listing *listing,
+                       const struct api_reply *reply, struct api_page *page)
+{
+    struct arena *arena = context->arena;
+    const struct json *results = json_member(reply->json, "results");
+    int64_t limit = 0;
+    int64_t count = 0;
+
+    if (json_kind(results) != JSON_ARRAY ||
+        !bytes_to_number(json_scalar_at(arena, reply->json, "/paging/limit"), &limit) || !limit)
+        return false;
+    JSON_EACH(payment, results) {
+        const char *id = api_text_at(arena, payment, "/id");
+        const struct event event = {
+            .account = api_text_at(arena, payment, "/collector_id"),
+            .object = id ? arena_printf(arena, "payment/%s", id) : NULL,
+            .occurred_at = clock_parse(json_scalar_at(arena, payment, "/date_last_updated")),
+            .fingerprint = fingerprint_of(arena, payment),
+            .query =
+                arena_printf(arena, "data.id=%s&type=payment", url_encode(arena, bytes_of(id))),
+            .body = json_raw(payment),
+        };
+        if (!api_add_object(context, listing, event, page))
+            return false;
+        count++;
+    }
+    /* Never by `total`, which changes from call to call. */
+    page->next = api_restart_after(arena, listing, results, "/date_last_updated",
+                                   count < limit && count < PAGE_SIZE);
+    return true;
+}
+
+static bool fetch(const struct api_context *context, const struct event *event,
+                  struct http_request *request)
+{
+    static const struct {
+        const char *topics;
+        const char *path;
+    } kinds[] = {
+        { "payment", "/v1/payments" },
+        { "topic_merchant_order_wh merchant_order", "/merchant_orders" },
+        { "order orders", "/v1/orders" },
+        { "subscription_preapproval", "/preapproval" },
+        { "subscription_preapproval_plan", "/preapproval_plan" },
+        { "subscription_authorized_payment", "/authorized_payments" },
+        { "topic_chargebacks_wh chargebacks", "/v1/chargebacks" },
+        { "topic_claims_integration_wh", "/post-purchase/v1/claims" },
+    };
+    struct arena *arena = context->arena;
+    const struct bytes id = form_value(arena, bytes_of(event->query), "data.id");
+
+    /* A dot could climb out of the path, and no id has one. */
+    for (size_t i = 0; i < COUNT_OF(kinds) && id.len && !bytes_has(id, '.'); i++) {
+        if (text_has_word(kinds[i].topics, event->type)) {
+            *request = api_get(arena, "%s/%s", kinds[i].path, url_encode(arena, id));
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool parse_fetched(const struct api_context *context, const struct event *event,
+                          const struct api_reply *reply, struct fetched *fetched)
+{
+    struct arena *arena = context->arena;
+
+    fetched->object = json_raw(reply->json);
+    if (bytes_is(bytes_of(event->type), "payment")) {
+        fetched->updated_at = clock_parse(json_scalar_at(arena, reply->json, "/date_last_updated"));
+        fetched->fingerprint = fingerprint_of(arena, reply->json);
+    }
+    return reply->outcome == API_OK && json_kind(reply->json) == JSON_OBJECT;
+}
+
+const struct api api_mercadopago = {
+    .base = "https://api.mercadopago.com",
+    .settle = 2 * MINUTE,
+    .overlap = 30 * MINUTE,
+    .fetches_by_default = true,
+    .prepare = prepare,
+    .authorize = api_authorize_bearer,
+    .classify = classify,
+    .list = list,
+    .parse_page = parse_page,
+    .fetch = fetch,
+    .parse_fetched = parse_fetched,
+};

@@ -1,0 +1,291 @@
+/* https://shopify.dev/docs/api/admin-graphql - there is no log of webhooks, only objects. */
+#include "provider/presets.h"
+
+#include "base/json_write.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define API_VERSION "2026-10"
+#define MONEY "{shopMoney{amount currencyCode}}"
+
+enum {
+    PAGE_SIZE = 100,
+    /* One listing ends at 25,000 objects, so a long one starts afresh from where it has got. */
+    PAGES_PER_LISTING = 100,
+};
+
+/* No names, addresses or e-mail: Shopify refuses the whole page to an app not approved for them. */
+static const struct resource {
+    const char *plural;
+    const char *singular;
+    const char *type_name;
+    const char *fields;
+    const char *filter;
+    const char *webhook_state; /* the same fields in the two shapes */
+    const char *listed_state;
+    usec reach;
+} resources[] = {
+    { "orders", "order", "Order",
+      "name displayFinancialStatus displayFulfillmentStatus cancelledAt closedAt test tags "
+      "currentTotalPriceSet" MONEY " totalPriceSet" MONEY " totalRefundedSet" MONEY,
+      "", "/financial_status", "/displayFinancialStatus", 60 * DAY },
+    { "products", "product", "Product", "title handle status vendor productType tags",
+      " AND status:active,archived,draft,unlisted", "/title /status", "/title /status", 0 },
+    { "customers", "customer", "Customer", "state verifiedEmail numberOfOrders tags", "", "/state",
+      "/state", 0 },
+};
+
+static const struct resource *resource_of(struct bytes topic)
+{
+    const struct bytes plural = bytes_cut(&topic, "/");
+
+    for (size_t i = 0; i < COUNT_OF(resources); i++)
+        if (bytes_is(plural, resources[i].plural))
+            return &resources[i];
+    return NULL;
+}
+
+const char *shopify_fingerprint(struct arena *arena, struct bytes topic, const struct json *body)
+{
+    const struct resource *resource = resource_of(topic);
+
+    if (!resource || !clock_parse(json_scalar_at(arena, body, "/updated_at")))
+        return NULL;
+    return event_fingerprint(arena, body, resource->webhook_state);
+}
+
+static bool prepare(struct arena *arena, struct api_settings *settings, struct error *err)
+{
+    const char *shop = settings->shop;
+
+    if (!settings->key && !settings->client_id)
+        return true;
+    if (!shop || shop[strspn(shop, "abcdefghijklmnopqrstuvwxyz0123456789-.")])
+        return error_set(err, ERR_INVALID,
+                         "the API needs the shop, as in \"shop = acme.myshopify.com\"");
+    if (settings->client_id && (settings->key || !settings->client_secret))
+        return error_set(err, ERR_INVALID, "client_id goes with the app's secret, and no api_key");
+    if (!strchr(shop, '.'))
+        settings->shop = arena_printf(arena, "%s.myshopify.com", shop);
+    if (!settings->base)
+        settings->base = arena_printf(arena, "https://%s", settings->shop);
+
+    for (size_t i = 0; i < COUNT_OF(resources); i++) {
+        const struct stream stream = {
+            .name = resources[i].plural,
+            .reach = resources[i].reach,
+            .variant = (int)i,
+            .polled_type = arena_printf(arena, "%s/reconciled", resources[i].plural),
+        };
+        APPEND(arena, &settings->streams, stream);
+    }
+    return true;
+}
+
+/* Closes the object that `json` has open. */
+static struct http_request post(struct arena *arena, const char *path, struct json_writer *json)
+{
+    struct http_request request = { .method = "POST", .path = path, .query = "" };
+
+    json_close_object(json);
+    request.body = json_writer_bytes(json);
+    http_set_header(arena, &request.headers, "Content-Type", "application/json");
+    return request;
+}
+
+static struct http_request request_token(const struct api_context *context)
+{
+    struct json_writer *json = json_writer_new(context->arena);
+
+    json_open_object(json, NULL);
+    json_put_text(json, "grant_type", "client_credentials");
+    json_put_text(json, "client_id", context->settings->client_id);
+    json_put_text(json, "client_secret", context->settings->client_secret);
+    return post(context->arena, "/admin/oauth/access_token", json);
+}
+
+static void authorize(const struct api_context *context, const char *token,
+                      struct http_request *request)
+{
+    http_set_header(context->arena, &request->headers, "X-Shopify-Access-Token", token);
+}
+
+static struct json_writer *open_query(struct arena *arena, const char *query)
+{
+    struct json_writer *json = json_writer_new(arena);
+
+    json_open_object(json, NULL);
+    json_put_text(json, "query", query);
+    json_open_object(json, "variables");
+    return json;
+}
+
+static struct http_request close_query(struct arena *arena, struct json_writer *json)
+{
+    json_close_object(json);
+    return post(arena, "/admin/api/" API_VERSION "/graphql.json", json);
+}
+
+/* A position's offset counts pages, and its anchor is Shopify's cursor. */
+static struct http_request list(const struct api_context *context, const struct listing *listing)
+{
+    struct arena *arena = context->arena;
+    const struct resource *resource = &resources[listing->stream->variant];
+    const struct restart restart = api_restart_at(arena, listing);
+    struct json_writer *json =
+        open_query(arena, arena_printf(arena,
+                                       "query($filter:String!,$after:String){"
+                                       "%s(first:%d,after:$after,query:$filter,sortKey:UPDATED_AT){"
+                                       "nodes{id legacyResourceId createdAt updatedAt %s} "
+                                       "pageInfo{hasNextPage endCursor}}}",
+                                       resource->plural, PAGE_SIZE, resource->fields));
+
+    json_put_text(json, "filter",
+                  arena_printf(arena, "updated_at:>='%s' AND updated_at:<='%s'%s",
+                               clock_format(arena, restart.from),
+                               clock_format(arena, listing->until), resource->filter));
+    json_put_text(json, "after", restart.anchor);
+    return close_query(arena, json);
+}
+
+static double decimal_at(struct arena *arena, const struct json *json, const char *pointer)
+{
+    const char *text = api_text_at(arena, json, pointer);
+    return text ? strtod(text, NULL) : 0;
+}
+
+static usec time_to_refill(struct arena *arena, const struct json *reply)
+{
+    const struct json *cost = json_at(reply, "/extensions/cost");
+    const double seconds = (decimal_at(arena, cost, "/requestedQueryCost") -
+                            decimal_at(arena, cost, "/throttleStatus/currentlyAvailable")) /
+                           decimal_at(arena, cost, "/throttleStatus/restoreRate");
+
+    return seconds > 0 && seconds < 600 ? (usec)(seconds * (double)SECOND) + 1 : 0;
+}
+
+/* Errors come with 200, and any of them fails the page. */
+static void classify(const struct api_context *context, struct api_reply *reply)
+{
+    struct arena *arena = context->arena;
+    const struct json *errors = json_member(reply->json, "errors");
+    const struct json *first = json_next_item(errors, NULL);
+    const char *code = api_text_at(arena, first, "/extensions/code");
+
+    reply->complaint = api_text_at(arena, first ? first : errors, first ? "/message" : "");
+    if (reply->outcome != API_OK || (!first && json_kind(errors) != JSON_STRING))
+        return;
+    if (text_has_word("THROTTLED", code)) {
+        reply->outcome = API_WAIT;
+        reply->wait = time_to_refill(arena, reply->json);
+    } else if (reply->complaint && strcasestr(reply->complaint, "cursor")) {
+        reply->outcome = API_BAD_POSITION;
+    } else {
+        reply->outcome = text_has_word("ACCESS_DENIED SHOP_INACTIVE MAX_COST_EXCEEDED", code)
+                             ? API_REFUSED
+                             : API_RETRY;
+    }
+}
+
+/* With the headers that a webhook would have, for "sign = provider". */
+static struct event listed_event(const struct api_context *context, const struct stream *stream,
+                                 const struct json *node)
+{
+    struct arena *arena = context->arena;
+    const struct resource *resource = &resources[stream->variant];
+    const char *shop = context->settings->shop;
+    const char *id = api_text_at(arena, node, "/legacyResourceId");
+    struct http_headers headers = { 0 };
+
+    http_set_header(arena, &headers, "X-Shopify-Topic", stream->polled_type);
+    http_set_header(arena, &headers, "X-Shopify-Shop-Domain", shop);
+    http_set_header(arena, &headers, "X-Shopify-API-Version", API_VERSION);
+    http_set_header(arena, &headers, "X-Shopify-Webhook-Id", event_hash_id(arena, json_raw(node)));
+    return (struct event){
+        .account = shop,
+        .object = id ? arena_printf(arena, "%s/%s/%s", shop, resource->plural, id) : NULL,
+        .occurred_at = clock_parse(json_scalar_at(arena, node, "/updatedAt")),
+        .fingerprint = event_fingerprint(arena, node, resource->listed_state),
+        .headers = event_pack_headers(arena, &headers, NULL),
+        .body = json_raw(node),
+    };
+}
+
+static bool parse_page(const struct api_context *context, const struct listing *listing,
+                       const struct api_reply *reply, struct api_page *page)
+{
+    struct arena *arena = context->arena;
+    const struct json *connection =
+        json_member(json_member(reply->json, "data"), listing->stream->name);
+    const char *cursor = api_text_at(arena, connection, "/pageInfo/endCursor");
+    const struct restart restart = api_restart_at(arena, listing);
+
+    JSON_EACH(node, json_member(connection, "nodes"))
+        if (!api_add_object(context, listing, listed_event(context, listing->stream, node), page))
+            return false;
+    if (json_kind(json_member(connection, "nodes")) != JSON_ARRAY ||
+        json_kind(json_at(connection, "/pageInfo/hasNextPage")) != JSON_BOOLEAN)
+        return false;
+    if (!json_true_at(connection, "/pageInfo/hasNextPage"))
+        return true;
+    if (!cursor || (restart.anchor && strcmp(cursor, restart.anchor) == 0))
+        return false;
+
+    const usec reached = page->count ? page->items[page->count - 1].event.occurred_at : 0;
+    if (restart.offset >= PAGES_PER_LISTING && reached > restart.from + SECOND)
+        page->next = arena_printf(arena, "%" PRId64 " 0", reached - reached % SECOND);
+    else
+        page->next = arena_printf(arena, "%" PRId64 " %" PRId64 " %s", restart.from,
+                                  restart.offset + 1, cursor);
+    return true;
+}
+
+static bool fetch(const struct api_context *context, const struct event *event,
+                  struct http_request *request)
+{
+    struct arena *arena = context->arena;
+    const struct resource *resource = resource_of(bytes_of(event->type));
+
+    /* One app's secret signs for all of its shops, and our token is for one. */
+    if (!resource || !event->object || !bytes_is(bytes_of(event->account), context->settings->shop))
+        return false;
+
+    struct json_writer *json = open_query(
+        arena, arena_printf(
+                   arena, "query($id:ID!){%s(id:$id){id legacyResourceId createdAt updatedAt %s}}",
+                   resource->singular, resource->fields));
+    json_put_text(json, "id",
+                  arena_printf(arena, "gid://shopify/%s%s", resource->type_name,
+                               strrchr(event->object, '/')));
+    *request = close_query(arena, json);
+    return true;
+}
+
+static bool parse_fetched(const struct api_context *context, const struct event *event,
+                          const struct api_reply *reply, struct fetched *fetched)
+{
+    const struct json *object =
+        json_member(json_member(reply->json, "data"), resource_of(bytes_of(event->type))->singular);
+
+    (void)context;
+    fetched->object = json_raw(object);
+    return json_kind(object) == JSON_OBJECT ||
+           (json_kind(object) == JSON_NULL && strstr(event->type, "/delete"));
+}
+
+const struct api api_shopify = {
+    .own_keys = "shop client_id",
+    .settle = 5 * MINUTE,
+    .overlap = HOUR,
+    .prepare = prepare,
+    .authorize = authorize,
+    .classify = classify,
+    .list = list,
+    .parse_page = parse_page,
+    .request_token = request_token,
+    .fetch = fetch,
+    .parse_fetched = parse_fetched,
+};

@@ -1,0 +1,220 @@
+/* https://docs.stripe.com/api/events/list, and /api/v2/core/events for thin events. */
+#include "provider/presets.h"
+
+#include "base/encoding.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define THIN_API_VERSION "2026-12-16.endive"
+
+enum {
+    SNAPSHOT,
+    THIN
+};
+enum {
+    MOST_TYPES = 20
+};
+
+static int variant_of(const char *type)
+{
+    return strncmp(type, "v1.", 3) == 0 || strncmp(type, "v2.", 3) == 0 ? THIN : SNAPSHOT;
+}
+
+static bool prepare(struct arena *arena, struct api_settings *settings, struct error *err)
+{
+    bool wanted[] = { [SNAPSHOT] = settings->types.count == 0, [THIN] = false };
+
+    if (!settings->key)
+        return !settings->accounts.count || error_set(err, ERR_INVALID, "account needs an api_key");
+    for (size_t i = 0; i < settings->types.count; i++)
+        wanted[variant_of(settings->types.items[i])] = true;
+
+    /* The platform's own lists leave its connected accounts out. */
+    for (size_t i = 0; i <= settings->accounts.count; i++) {
+        const char *account = i ? settings->accounts.items[i - 1] : NULL;
+        for (int variant = SNAPSHOT; variant <= THIN; variant++) {
+            const struct stream stream = {
+                .name = arena_printf(arena, "%sevents%s%s", variant == THIN ? "thin " : "",
+                                     account ? " of " : "", account ? account : ""),
+                .account = account,
+                .reach = 30 * DAY,
+                .variant = variant,
+            };
+            if (wanted[variant])
+                APPEND(arena, &settings->streams, stream);
+        }
+    }
+    return true;
+}
+
+/* Empty if Stripe cannot apply the source's types; we do so anyway. */
+static const char *type_filter(const struct api_context *context, int variant)
+{
+    const struct strings *types = &context->settings->types;
+    struct buffer query = { .arena = context->arena };
+    int count = 0;
+
+    for (size_t i = 0; i < types->count; i++) {
+        if (variant_of(types->items[i]) != variant)
+            continue;
+        if (strpbrk(types->items[i], "*?[\\") || count == MOST_TYPES)
+            return "";
+        buffer_printf(&query, "&types%%5B%d%%5D=%s", count++,
+                      url_encode(context->arena, bytes_of(types->items[i])));
+    }
+    return buffer_text(&query);
+}
+
+static struct http_request list(const struct api_context *context, const struct listing *listing)
+{
+    struct arena *arena = context->arena;
+    const struct stream *stream = listing->stream;
+    const char *types = type_filter(context, stream->variant);
+    struct http_request request;
+
+    if (stream->variant == SNAPSHOT)
+        request = api_get(arena,
+                          "/v1/events?limit=100&created%%5Bgte%%5D=%" PRId64
+                          "&created%%5Blte%%5D=%" PRId64 "%s%s%s",
+                          listing->from / SECOND, listing->until / SECOND, types,
+                          listing->position ? "&starting_after=" : "",
+                          listing->position ? listing->position : "");
+    else if (listing->position)
+        request = api_get(arena, "%s", listing->position);
+    else
+        request = api_get(
+            arena, "/v2/core/events?limit=20&created%%5Bgte%%5D=%s&created%%5Blte%%5D=%s%s",
+            api_time(arena, listing->from), api_time(arena, listing->until + SECOND), types);
+
+    if (stream->variant == THIN)
+        http_set_header(arena, &request.headers, "Stripe-Version", THIN_API_VERSION);
+    if (stream->account)
+        http_set_header(arena, &request.headers, "Stripe-Account", stream->account);
+    return request;
+}
+
+static void classify(const struct api_context *context, struct api_reply *reply)
+{
+    struct arena *arena = context->arena;
+    const struct bytes code = json_scalar_at(arena, reply->json, "/error/code");
+    const struct bytes retry =
+        bytes_of(http_header(&reply->response.headers, "Stripe-Should-Retry"));
+
+    if (reply->outcome == API_OK)
+        return;
+    reply->complaint = api_text_at(arena, reply->json, "/error/message");
+    if (bytes_is(code, "rate_limit"))
+        reply->outcome = API_WAIT;
+    else if (reply->response.status == HTTP_BAD_REQUEST && reply->complaint &&
+             (strstr(reply->complaint, "aged out") || bytes_is(code, "resource_missing")))
+        reply->outcome = API_BAD_POSITION;
+    else if (bytes_is(retry, "true") && reply->outcome != API_WAIT)
+        reply->outcome = API_RETRY;
+}
+
+static bool parse_page(const struct api_context *context, const struct listing *listing,
+                       const struct api_reply *reply, struct api_page *page)
+{
+    struct arena *arena = context->arena;
+    const struct json *items = json_member(reply->json, "data");
+    const struct json *next = json_member(reply->json, "next_page_url");
+    const struct json *last = NULL;
+
+    JSON_EACH(item, items) {
+        if (!api_add_event(context, item, "/id", page))
+            return false;
+        if (listing->stream->account && !page->items[page->count - 1].event.account)
+            page->items[page->count - 1].event.account = listing->stream->account;
+        last = item;
+    }
+    if (json_kind(items) != JSON_ARRAY)
+        return false;
+    if (listing->stream->variant == THIN) {
+        page->next = api_own_path(context, json_scalar(arena, next));
+        return page->next || json_kind(next) == JSON_NULL;
+    }
+    if (!json_true_at(reply->json, "/has_more"))
+        return json_kind(json_member(reply->json, "has_more")) == JSON_BOOLEAN;
+    page->next = url_encode(arena, json_scalar_at(arena, last, "/id"));
+    return last;
+}
+
+/* Where a snapshot's object is read: "checkout.session" is at /v1/checkout/sessions. */
+static const char *collection_of(struct arena *arena, struct bytes kind)
+{
+    static const char regular[] =
+        "account application_fee charge checkout.session coupon credit_note customer dispute file "
+        "identity.verification_session invoice invoiceitem issuing.authorization issuing.card "
+        "issuing.cardholder issuing.dispute issuing.transaction mandate payment_intent "
+        "payment_link "
+        "payment_method payout plan price product promotion_code quote radar.early_fraud_warning "
+        "refund review setup_intent source subscription subscription_schedule tax_rate "
+        "terminal.reader topup transfer";
+
+    for (struct bytes rest = bytes_of(regular); rest.data;) {
+        if (!bytes_equal(bytes_cut(&rest, " "), kind))
+            continue;
+        char *path = arena_printf(arena, "/v1/%.*ss", BYTES_ARG(kind));
+        char *dot = strchr(path, '.');
+        if (dot)
+            *dot = '/';
+        return path;
+    }
+    return NULL;
+}
+
+static bool fetch(const struct api_context *context, const struct event *event,
+                  struct http_request *request)
+{
+    struct arena *arena = context->arena;
+    const char *path =
+        api_own_path(context, json_scalar_at(arena, event->json, "/related_object/url"));
+    const char *collection =
+        collection_of(arena, json_scalar_at(arena, event->json, "/data/object/object"));
+    const struct bytes id = json_scalar_at(arena, event->json, "/data/object/id");
+    const char *version = api_text_at(arena, event->json, "/api_version");
+
+    if (path)
+        *request = api_get(arena, "%s", path);
+    else if (collection && id.len)
+        *request = api_get(arena, "%s/%s", collection, url_encode(arena, id));
+    else
+        return false;
+
+    if (strncmp(request->path, "/v2/", 4) == 0)
+        version = THIN_API_VERSION;
+    if (version)
+        http_set_header(arena, &request->headers, "Stripe-Version", version);
+    if (event->account)
+        http_set_header(arena, &request->headers,
+                        json_member(event->json, "context") && path ? "Stripe-Context"
+                                                                    : "Stripe-Account",
+                        event->account);
+    return true;
+}
+
+static bool parse_fetched(const struct api_context *context, const struct event *event,
+                          const struct api_reply *reply, struct fetched *fetched)
+{
+    (void)context;
+    if (reply->outcome == API_NOT_FOUND)
+        return event->type && strstr(event->type, ".deleted");
+    fetched->object = json_raw(reply->json);
+    return json_kind(reply->json) == JSON_OBJECT;
+}
+
+const struct api api_stripe = {
+    .base = "https://api.stripe.com",
+    .own_keys = "account",
+    .settle = 5 * MINUTE,
+    .overlap = 30 * MINUTE,
+    .version_pointer = "/api_version",
+    .prepare = prepare,
+    .authorize = api_authorize_bearer,
+    .classify = classify,
+    .list = list,
+    .parse_page = parse_page,
+    .fetch = fetch,
+    .parse_fetched = parse_fetched,
+};

@@ -1,0 +1,82 @@
+#include "sweeper/fetch.h"
+
+#include "base/json_write.h"
+#include "base/text.h"
+#include "store/streams.h"
+
+bool fetch_applies(const struct config *config, const struct route *route, const char *source)
+{
+    const struct source *settings = config_source(config, source);
+    return settings && settings->api.fetch && route->sign != SIGN_PROVIDER;
+}
+
+static void wrap_payload(struct arena *arena, struct delivery *delivery, struct bytes object)
+{
+    const struct event *event = &delivery->stored.event;
+    struct json_writer *json = json_writer_new(arena);
+
+    json_open_object(json, NULL);
+    if (event->polled || event->json)
+        json_put_raw(json, "event", event->polled ? NO_BYTES : json_raw(event->json));
+    else
+        json_put_text(json, "event", text_escape(arena, delivery->payload, TEXT_LINES));
+    json_put_raw(json, "object", object);
+    json_close_object(json);
+    delivery->payload = json_writer_bytes(json);
+}
+
+static bool fail(struct job *job, const char *why)
+{
+    job->ending = (struct ending){ ENDING_FAILURE, "fetch failed", bytes_of(why), 0 };
+    return false;
+}
+
+static bool take_reply(struct job *job, const struct api_context *context,
+                       const struct api_reply *reply)
+{
+    struct delivery *delivery = &job->claim->deliveries.items[0];
+    const struct event *event = &delivery->stored.event;
+    struct fetched fetched = { 0 };
+    struct error ignored; /* at worst, polling will deliver this version once more */
+
+    if (reply->outcome == API_WAIT) {
+        fail(job, reply->complaint);
+        job->ending.kind = ENDING_INTERRUPTED;
+        job->ending.wait = reply->wait ? reply->wait : 5 * SECOND;
+        return false;
+    }
+    if ((reply->outcome != API_OK && reply->outcome != API_NOT_FOUND) ||
+        !context->verifier->provider->api->parse_fetched(context, event, reply, &fetched))
+        return fail(job,
+                    reply->outcome == API_OK ? "the reply holds no such object" : reply->complaint);
+    if (fetched.updated_at && fetched.updated_at < event->occurred_at)
+        return fail(job, "the API gave an older version than it had listed");
+
+    if (fetched.updated_at && event->object &&
+        !streams_note_fetched(job->workshop->db, event, &fetched, &ignored))
+        db_disconnect(job->workshop->db);
+    wrap_payload(context->arena, delivery, fetched.object);
+    return true;
+}
+
+bool fetch_advance(struct job *job)
+{
+    struct arena *arena = job->claim->arena;
+    struct delivery *delivery = &job->claim->deliveries.items[0];
+    struct event *event = &delivery->stored.event;
+    const struct source *source = config_source(job->config, event->source);
+    const struct api_context context = api_context_of(arena, source);
+    struct http_request request;
+
+    if (job->fetch) {
+        const struct api_reply *reply = api_call_advance(job->fetch);
+        return reply && take_reply(job, &context, reply);
+    }
+    event->json = json_parse(arena, delivery->payload);
+    if (source->verifier.provider->api->fetch(&context, event, &request)) {
+        job->fetch = api_call_start(&job->workshop->api, arena, job->config, source, request);
+        return false;
+    }
+    wrap_payload(arena, delivery, NO_BYTES);
+    return true;
+}

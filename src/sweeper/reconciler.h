@@ -1,0 +1,32 @@
+/* reconciler.h - gives each stream its passes during a sweep, beside the deliveries.
+ *
+ * A pass covers from `overlap` before the last one's end to `settle` before now. So an item is
+ * found if the provider lists it within settle + overlap of its time. */
+#pragma once
+
+#include "sweeper/pass.h"
+
+/* Start it zeroed, but for the first three. */
+struct reconciler {
+    struct api_client *client;
+    struct db *db;
+    bool verbose;
+
+    struct arena arena;
+    struct {
+        LIST_OF(struct errand *);
+    } errands;
+    usec next_look; /* monotonic */
+    bool has_news;  /* it has stored events; the caller clears this */
+};
+
+/* Starts the passes that are due. */
+MUST_USE bool reconciler_look(struct reconciler *reconciler, const struct config *config,
+                              struct error *err);
+
+/* Unless `going_on`, each pass stops after the request in hand; the next sweep resumes it. */
+MUST_USE bool reconciler_advance(struct reconciler *reconciler, bool going_on, struct error *err);
+
+/* Stops every pass now. */
+void reconciler_interrupt(struct reconciler *reconciler);
+void reconciler_cleanup(struct reconciler *reconciler);
