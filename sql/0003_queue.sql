@@ -131,6 +131,7 @@ BEGIN
         WITH head AS (
             SELECT id, due_at, object, alone, suspect FROM hookwell.work
              WHERE lane = in_lane AND token IS NULL AND NOT parked AND due_at <= moment
+               AND NOT (suspect AND suspect_running)
              ORDER BY due_at, id LIMIT wanted
         ), ready AS (
             SELECT id, due_at, alone, suspect FROM head WHERE object IS NULL

@@ -37,8 +37,10 @@ static const char sql_run[] =
     "                  attempt, payload)))";
 
 /* In one message, so that the queue's lock is never held while the server waits for us. That
- * rules out bound values; these are our own numbers. */
+ * rules out bound values; these are our own numbers. What the function has SET must not reach
+ * the next user of the connection. */
 #define SQL_COMMIT                                                                                 \
+    "RESET ROLE; RESET ALL;"                                                                       \
     "SET LOCAL statement_timeout = 0;"                                                             \
     "SELECT hookwell.mark_handled(%" PRId64                                                        \
     ", '{%s}');"                                                                                   \
@@ -93,6 +95,7 @@ static void note_failure(struct sql_handler *handler, const struct error *err)
     const PGresult *failure = db_last_failure(handler->db);
 
     handler->failure = handler->step == STEP_BEGIN            ? SQL_HANDLER_NOT_STARTED
+                       : !db_is_connected(handler->db)        ? SQL_HANDLER_CUT_OFF
                        : db_failed_with(handler->db, "57014") ? SQL_HANDLER_TIMED_OUT
                                                               : SQL_HANDLER_FAILED;
     buffer_add_text(&handler->output, failure ? PQresultErrorMessage(failure) : err->message);

@@ -11,6 +11,7 @@ enum sql_handler_state {
     SQL_HANDLER_DONE,
     SQL_HANDLER_FAILED,
     SQL_HANDLER_TIMED_OUT,
+    SQL_HANDLER_CUT_OFF,     /* the connection was lost */
     SQL_HANDLER_NOT_STARTED, /* there was no connection to be had */
 };
 

@@ -19,9 +19,11 @@ static void start(struct job *job)
     struct error err;
 
     job->process = process_start(arena, &job->workshop->guardian, &order, &err);
-    if (!job->process)
-        job->ending = (struct ending){ ENDING_NOT_STARTED, NULL,
-                                       bytes_copy(arena, bytes_of(err.message)), 0 };
+    if (job->process)
+        return;
+    job->ending.kind = err.kind == ERR_PERMANENT ? ENDING_FAILURE : ENDING_NOT_STARTED;
+    job->ending.outcome = err.kind == ERR_PERMANENT ? "not started" : NULL;
+    job->ending.output = bytes_copy(arena, bytes_of(err.message));
 }
 
 static void advance(struct job *job)

@@ -39,12 +39,24 @@ static void abort_job(struct job *job)
     pool_return(&job->workshop->pool, job->sql->db);
 }
 
+/* A restart of the database is not the function's fault, but one that crashes it must not go on
+ * for ever. A batch is split either way. */
+static bool may_be_to_blame(const struct job *job)
+{
+    enum {
+        MOST_EXCUSED = 5
+    };
+    const struct delivery *first = &job->claim->deliveries.items[0];
+    return job->claim->deliveries.count > 1 || first->attempt - first->tries >= MOST_EXCUSED;
+}
+
 static void advance(struct job *job)
 {
     static const struct ending endings[] = {
         [SQL_HANDLER_DONE] = { .kind = ENDING_RECORDED, .outcome = "ok" },
         [SQL_HANDLER_FAILED] = { .kind = ENDING_FAILURE, .outcome = "SQL error" },
         [SQL_HANDLER_TIMED_OUT] = { .kind = ENDING_FAILURE, .outcome = "timeout" },
+        [SQL_HANDLER_CUT_OFF] = { .kind = ENDING_INTERRUPTED, .outcome = "interrupted" },
         [SQL_HANDLER_NOT_STARTED] = { .kind = ENDING_NOT_STARTED },
     };
 
@@ -55,7 +67,9 @@ static void advance(struct job *job)
 
     const enum sql_handler_state state = sql_handler_advance(job->sql->handler);
     if (state != SQL_HANDLER_RUNNING) {
-        job->ending = endings[state];
+        job->ending =
+            endings[state == SQL_HANDLER_CUT_OFF && may_be_to_blame(job) ? SQL_HANDLER_FAILED
+                                                                         : state];
         job->ending.output = sql_handler_output(job->sql->handler);
         pool_return(&job->workshop->pool, job->sql->db);
     } else if (clock_monotonic() >= job->sql->deadline) {

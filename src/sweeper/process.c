@@ -132,7 +132,8 @@ struct process *process_start(struct arena *arena, struct guardian *guardian,
     if (failure) {
         fd_cleanup(&process->input_fd);
         fd_cleanup(&process->output_fd);
-        error_set(err, ERR_TEMPORARY, "cannot start /bin/sh: %s", strerror(failure));
+        error_set(err, failure == E2BIG ? ERR_PERMANENT : ERR_TEMPORARY, "cannot start /bin/sh: %s",
+                  strerror(failure));
         return NULL;
     }
     fcntl(process->input_fd, F_SETFL, O_NONBLOCK);

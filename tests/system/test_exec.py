@@ -155,3 +155,18 @@ def test_a_lease_is_renewed_while_a_command_runs(site):
     send(site, event())
     sweep_until_settled(site)
     assert outcomes(site) == ["ok"]
+
+
+def test_those_that_ran_when_a_sweeper_died_do_not_hold_new_events_up(site):
+    open_shop(site, "exec = [ $HOOKWELL_EVENT_ID = new ] || sleep 300", lease="1s")
+    send(site, *(event() for _ in range(4)))
+    sweeper = site.start("sweep")
+    wait_until(lambda: states(site) == ["running"] * 4)
+    sweeper.kill()
+    wait_until(lambda: states(site) == ["pending"] * 4)
+    open_shop(site, "exec = [ $HOOKWELL_EVENT_ID = new ] || sleep 300\ntimeout = 5m")
+    sweeper = site.start("sweep")
+    wait_until(lambda: "running" in states(site))
+    send(site, event("new"))
+    wait_until(lambda: states(site) == ["running", "pending", "pending", "pending", "done"])
+    sweeper.kill()

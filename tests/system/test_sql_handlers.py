@@ -41,7 +41,6 @@ def test_a_function_gets_the_facts_the_payload_and_its_json(site):
     ("ASSERT false", "SQL error", "assertion failed"),
     ("PERFORM pg_sleep(300)", "timeout", "statement timeout"),
     ("INSERT INTO effect VALUES ('x', 'orphan')", "SQL error", "foreign key"),
-    ("PERFORM pg_terminate_backend(pg_backend_pid()), pg_sleep(1)", "SQL error", "terminating"),
 ])
 def test_a_faulty_event_costs_its_neighbours_nothing(site, fault, outcome, output):
     define(site, f"IF m.event_id = 'evt_30' THEN {fault}; END IF;")
@@ -82,3 +81,22 @@ def test_without_a_spare_connection_no_try_is_used_up(site, postgres):
     postgres.sql(f"ALTER ROLE {site.database} CONNECTION LIMIT -1")
     sweep_until_settled(site)
     assert outcomes(site) == ["ok"]
+
+
+def test_a_lost_connection_uses_up_no_try_unless_it_keeps_happening(site):
+    define(site, "PERFORM pg_terminate_backend(pg_backend_pid()), pg_sleep(1)"
+                 " WHERE m.event_id = 'always' OR m.attempt = 1;")
+    open_shop(site, "sql = handle\nretry = none")
+    send(site, event("once"))
+    sweep_until_settled(site)
+    send(site, event("always"))
+    sweep_until_settled(site)
+    assert outcomes(site) == ["interrupted", "ok"] + ["interrupted"] * 5 + ["SQL error"]
+
+
+def test_what_a_function_sets_does_not_reach_the_next(site):
+    define(site, "SET search_path = elsewhere;")
+    open_shop(site, "sql = handle\nretry = none")
+    send(site, event(object="in_1"), event(object="in_1"))
+    sweep_until_settled(site)
+    assert outcomes(site) == ["ok", "ok"]
