@@ -50,7 +50,7 @@ struct command {
     bool (*run)(struct invocation *call, struct error *err);
 };
 
-/* The last value given, "" for a switch, or NULL. */
+/* Its value, "" for a switch, or NULL. */
 const char *flag_value(const struct invocation *call, const char *name);
 
 /* These leave the result alone if the flag was not given. A time is a date, an RFC 3339 time, or

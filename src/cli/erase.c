@@ -9,6 +9,8 @@
 struct tally {
     int64_t chosen;
     int64_t erased;
+    int64_t pending;       /* deliveries */
+    struct strings routes; /* of those */
 };
 
 static bool would_stay(const struct stored_event *stored, bool force)
@@ -19,6 +21,19 @@ static bool would_stay(const struct stored_event *stored, bool force)
             return true;
     }
     return false;
+}
+
+static void count_pending(struct arena *arena, const struct stored_event *stored,
+                          struct tally *tally)
+{
+    for (size_t i = 0; i < stored->deliveries.count; i++) {
+        const struct stored_delivery *delivery = &stored->deliveries.items[i];
+        if (!bytes_is(bytes_of(delivery->state), "pending"))
+            continue;
+        tally->pending++;
+        if (!text_listed(&tally->routes, delivery->route))
+            APPEND(arena, &tally->routes, arena_strdup(arena, delivery->route));
+    }
 }
 
 static bool erase_page(const struct invocation *call, struct selection *selection,
@@ -33,6 +48,7 @@ static bool erase_page(const struct invocation *call, struct selection *selectio
         if (stored->pruned)
             continue;
         APPEND(&selection->arena, &ids, stored->id);
+        count_pending(call->arena, stored, tally);
         erased += !would_stay(stored, force);
     }
     if (ids.count && !flag_value(call, "dry-run") &&
@@ -57,22 +73,28 @@ static bool run(struct invocation *call, struct error *err)
     } while (selection.page.count);
 
     const int64_t owed = tally.chosen - tally.erased;
+    const bool force = flag_value(call, "force");
+    const char *pending =
+        arena_printf(call->arena, "%" PRId64 " pending deliver%s to %s", tally.pending,
+                     tally.pending == 1 ? "y" : "ies", text_join(call->arena, &tally.routes, ", "));
     if (call->json) {
         json_open_object(call->json, NULL);
         json_put_number(call->json, "erased", tally.erased);
         json_put_number(call->json, "still_owed", owed);
+        json_put_number(call->json, "given_up", force ? tally.pending : 0);
         json_put_boolean(call->json, "dry_run", dry_run);
         json_close_object(call->json);
     } else {
         output_line("%s %" PRId64 " event%s.", dry_run ? "Would erase" : "Erased", tally.erased,
                     text_plural(tally.erased));
+        if (force && tally.pending)
+            output_line("%s up %s.", dry_run ? "Would give" : "Gave", pending);
     }
     if (!owed)
         return true;
     error_set(err, ERR_TEMPORARY, "left %" PRId64 " event%s that a handler has yet to finish", owed,
               text_plural(owed));
-    return error_hint(err, "try again later%s",
-                      flag_value(call, "force") ? "" : ", or give the deliveries up with --force");
+    return !force && tally.pending && error_hint(err, "--force gives up %s", pending);
 }
 
 const struct command command_erase = {

@@ -136,6 +136,9 @@ static bool run(struct invocation *call, struct error *err)
 
     if (!filter_read(call, &printer.filter, err))
         return false;
+    if (printer.following && printer.filter.state)
+        return error_set(err, ERR_INVALID,
+                         "--follow shows events as they arrive, before they have a --state");
     if (!bytes_is(bytes_of(limit_text), "all")) {
         if (limit_text && (!bytes_to_number(bytes_of(limit_text), &limit) || limit == INT64_MAX))
             return error_set(err, ERR_INVALID, "--limit: \"%s\" is neither a number nor \"all\"",

@@ -42,6 +42,18 @@ static const char *read_name(const struct invocation *call, const char *name)
     return text_printable(call->arena, bytes_of(flag_value(call, name)), TEXT_LINE);
 }
 
+/* A source that has left the configuration may still have events. */
+static bool check_source(const struct invocation *call, const char *name, struct error *err)
+{
+    struct stored_events found;
+
+    if (!name || config_source(call->config, name))
+        return true;
+    return events_list(call->db, call->arena, &(struct event_filter){ .source = name },
+                       (struct event_page){ .limit = 1 }, &found, err) &&
+           (found.count || argument_source(call, name, err));
+}
+
 bool filter_read(const struct invocation *call, struct event_filter *filter, struct error *err)
 {
     *filter = (struct event_filter){
@@ -52,7 +64,8 @@ bool filter_read(const struct invocation *call, struct event_filter *filter, str
         .event_id = read_name(call, "event-id"),
         .route = read_name(call, "route"),
     };
-    return read_choice(call, "state", STATES, &filter->state, err) &&
+    return check_source(call, filter->source, err) &&
+           read_choice(call, "state", STATES, &filter->state, err) &&
            read_choice(call, "origin", ORIGINS, &filter->origin, err) &&
            flag_time(call, "since", &filter->since, err) &&
            flag_time(call, "until", &filter->until, err);

@@ -137,6 +137,9 @@ static bool run(struct invocation *call, struct error *err)
     } while (selection.page.count);
 
     report(&replayer);
+    if (call->arguments.count && !replayer.queued && !replayer.owed && !replayer.bodiless)
+        return error_set(err, ERR_PERMANENT,
+                         "no route in the configuration fits, with these filters");
     return !replayer.bodiless ||
            error_set(err, ERR_PERMANENT,
                      "cannot replay %" PRId64 " event%s whose body has been pruned or erased",

@@ -77,6 +77,8 @@ static bool read_flags(struct invocation *call, int argc, char **argv, struct er
         if (code == ':' || code == '?' || (flag->value && !*optarg))
             return error_set(err, ERR_INVALID, "--%s %s value", flag->name,
                              flag->value ? "needs a" : "takes no");
+        if (flag->value && flag_value(call, flag->name))
+            return error_set(err, ERR_INVALID, "--%s is given twice", flag->name);
         APPEND(call->arena, &call->flags, (struct given_flag){ flag->name, optarg ? optarg : "" });
     }
     return true;

@@ -77,6 +77,8 @@ static bool parse_list(struct arena *arena, const char *value, struct strings *l
 
     if (strstr(value, " #") || strstr(value, " ;") || strstr(value, "\t#") || strstr(value, "\t;"))
         return error_set(err, ERR_INVALID, "a comment must have a line of its own");
+    if (strstr(value, "\xc2\xa0"))
+        return error_set(err, ERR_INVALID, "the list has a no-break space; retype it");
     if (strchr(value, ';'))
         return error_set(err, ERR_INVALID, "separate the items with commas");
     for (struct bytes rest = bytes_of(value); rest.data;) {

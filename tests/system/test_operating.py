@@ -38,7 +38,7 @@ def test_events_are_filtered(shop):
     shop.sql("UPDATE hookwell.event SET received_at = '2020-01-02' WHERE id = 1")
     everything = ["done", "dead", "pending", "skipped"]
     for arguments, expected in {
-        "": everything, "--source pay --limit all": everything, "--source other": [],
+        "": everything, "--source pay --limit all": everything,
         "--type charge.*": ["dead"], "--type %": [], "--account 1": ["pending"],
         "--object in_1": ["done", "skipped"], "--state dead": ["dead"], "-n 2": everything[2:],
         "--event-id done": ["done"], "--route other": [], "--since 1h": everything[1:],
@@ -96,6 +96,7 @@ def test_a_broad_replay_does_not_run_stale_events(shop):
 
 def test_replay_reaches_a_route_added_later(shop):
     open_shop(shop, "[route new]\nsource = pay\nmatch = /created ?0\nexec = true")
+    assert "no route" in shop.run("replay", "2", status=1).stderr
     assert shop.json("replay", "--route", "new")["queued"] == 2
     shop.run("sweep")
     assert shop.sql("SELECT event, state FROM hookwell.deliveries WHERE route = 'new'"
@@ -111,7 +112,7 @@ def test_erase_removes_bodies_and_outputs_and_keeps_keys(shop):
     assert shop.column("SELECT output FROM hookwell.attempts WHERE output > ''") == ["pending\n"]
     assert "pruned or erased" in shop.run("replay", "1", status=1).stderr
 
-    shop.run("erase", "3", "--force")
+    assert "Gave up 1 pending delivery to orders" in shop.run("erase", "3", "--force").stdout
     send(shop, event("done"), event("pending"))
     assert states(shop) == ["done", "skipped", "skipped", "skipped"]
 
@@ -154,6 +155,8 @@ def test_short_keys_draw_a_warning(site):
     ("show evt_1", 2, "--event-id"), ("show 9", 1, "no event 9"), ("status x", 2, "unexpected"),
     ("replay", 2, "no events are chosen"), ("replay 9", 1, "no event 9"),
     ("replay --route x", 2, "no [route x]"), ("sweep --for 5", 2, "--for"),
+    ("events --source typo", 2, "no [source typo]"), ("events -f --state dead", 2, "--follow"),
+    ("erase --object a --object b", 2, "--object is given twice"),
 ])
 def test_a_mistake_is_named(site, arguments, status, cause):
     assert cause in site.run(*arguments.split(), status=status).stderr
