@@ -86,6 +86,7 @@ const char *http_reason(int status)
         { HTTP_GONE, "Gone" },
         { HTTP_CONTENT_TOO_LARGE, "Content Too Large" },
         { HTTP_TOO_MANY_REQUESTS, "Too Many Requests" },
+        { HTTP_HEADERS_TOO_LARGE, "Request Header Fields Too Large" },
         { HTTP_INTERNAL_ERROR, "Internal Server Error" },
         { HTTP_UNAVAILABLE, "Service Unavailable" },
     };

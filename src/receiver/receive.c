@@ -74,6 +74,23 @@ static bool is_addressed_well(const struct reception *reception, const struct ht
     return false;
 }
 
+/* Escaped, they still fit the 128 KiB that Linux allows one variable of a handler's environment. */
+static bool has_small_head(const struct reception *reception, const struct http_request *request)
+{
+    enum {
+        LARGEST_HEAD = 24 * KIB
+    };
+    size_t size = strlen(request->query);
+
+    for (size_t i = 0; i < request->headers.count; i++)
+        size +=
+            strlen(request->headers.items[i].name) + strlen(request->headers.items[i].value) + 2;
+    if (size > LARGEST_HEAD)
+        refuse(reception, HTTP_HEADERS_TOO_LARGE,
+               "the headers and the query are larger than 24KiB");
+    return size <= LARGEST_HEAD;
+}
+
 static bool read_body(const struct reception *reception, struct web_input *input,
                       struct http_request *request)
 {
@@ -123,7 +140,8 @@ void receive(struct arena *arena, const struct config *config, struct web_input 
     const struct reception reception = { arena, config, name, config_source(config, name),
                                          response };
 
-    if (!is_addressed_well(&reception, request) || !read_body(&reception, input, request))
+    if (!is_addressed_well(&reception, request) || !has_small_head(&reception, request) ||
+        !read_body(&reception, input, request))
         return;
 
     const struct verifier *verifier = &reception.source->verifier;
