@@ -3,6 +3,7 @@ import pytest
 
 from harness import MODES, Postgres, Site
 from harness.listener import Listener
+from mocks.rig import Rig
 
 
 @pytest.fixture(scope="session")
@@ -53,3 +54,13 @@ def listen():
     yield start
     for listener in listeners:
         listener.close()
+
+
+@pytest.fixture
+def connect(site, listen):
+    """Starts a mock of a provider's API, makes it the site's source, and returns (rig, mock)."""
+    def connect(kind, mock=None, **settings):
+        api = listen(kind=kind, **mock or {})
+        return Rig(site, api, **settings), api
+
+    return connect
