@@ -164,3 +164,14 @@ const char *buffer_text(const struct buffer *buffer)
 {
     return buffer->data ? buffer->data : "";
 }
+
+struct bytes bytes_join(struct arena *arena, const struct bytes_list *parts)
+{
+    struct buffer whole = { .arena = arena };
+
+    if (parts->count == 1)
+        return parts->items[0];
+    for (size_t i = 0; i < parts->count; i++)
+        buffer_add(&whole, parts->items[i]);
+    return buffer_bytes(&whole);
+}

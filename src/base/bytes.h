@@ -41,6 +41,8 @@ struct bytes bytes_cut(struct bytes *rest, const char *separator);
 /* Digits only: no sign, no space, no overflow. */
 MUST_USE bool bytes_to_number(struct bytes digits, int64_t *number);
 
+struct bytes bytes_join(struct arena *arena, const struct bytes_list *parts);
+
 /* A copy that ends in NUL; NULL for NO_BYTES. */
 char *bytes_dup(struct arena *arena, struct bytes bytes);
 struct bytes bytes_copy(struct arena *arena, struct bytes bytes);

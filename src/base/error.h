@@ -14,7 +14,7 @@ enum error_kind {
 struct error {
     enum error_kind kind;
     char message[768];
-    char hint[256]; /* what to do about it; may be empty */
+    char hint[384]; /* what to do about it; may be empty */
 };
 
 void error_describe(struct error *err, enum error_kind kind, const char *format, ...)

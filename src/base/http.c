@@ -14,6 +14,14 @@ const char *http_header(const struct http_headers *headers, const char *name)
     return NULL;
 }
 
+struct http_headers http_copy_headers(struct arena *arena, const struct http_headers *headers)
+{
+    struct http_headers copy = { 0 };
+    for (size_t i = 0; i < headers->count; i++)
+        APPEND(arena, &copy, headers->items[i]);
+    return copy;
+}
+
 void http_remove_header(struct http_headers *headers, const char *name)
 {
     size_t kept = 0;
@@ -61,13 +69,19 @@ bool http_is_success(int status)
     return status >= 200 && status <= 299;
 }
 
+void http_reply(struct arena *arena, struct http_response *response, enum http_status status,
+                const char *content_type, struct bytes body)
+{
+    response->status = (int)status;
+    response->body = body;
+    http_set_header(arena, &response->headers, "Content-Type", content_type);
+    http_set_header(arena, &response->headers, "X-Content-Type-Options", "nosniff");
+}
+
 void http_reply_text(struct arena *arena, struct http_response *response, enum http_status status,
                      struct bytes text)
 {
-    response->status = (int)status;
-    response->body = text;
-    http_set_header(arena, &response->headers, "Content-Type", "text/plain; charset=utf-8");
-    http_set_header(arena, &response->headers, "X-Content-Type-Options", "nosniff");
+    http_reply(arena, response, status, "text/plain; charset=utf-8", text);
 }
 
 const char *http_reason(int status)

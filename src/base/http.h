@@ -50,6 +50,7 @@ const char *http_header(const struct http_headers *headers, const char *name);
 void http_set_header(struct arena *arena, struct http_headers *headers, const char *name,
                      const char *value);
 
+struct http_headers http_copy_headers(struct arena *arena, const struct http_headers *headers);
 void http_remove_header(struct http_headers *headers, const char *name);
 
 /* The wait that Retry-After asks for, up to a day; 0 if there is none. */
@@ -59,7 +60,8 @@ bool http_is_method(const struct http_request *request, const char *method);
 bool http_is_form(const struct http_headers *headers);
 bool http_is_success(int status);
 
-/* Makes `response` plain text with this status. */
+void http_reply(struct arena *arena, struct http_response *response, enum http_status status,
+                const char *content_type, struct bytes body);
 void http_reply_text(struct arena *arena, struct http_response *response, enum http_status status,
                      struct bytes text);
 

@@ -3,6 +3,7 @@
 #include <openssl/err.h>
 #include <openssl/evp.h>
 #include <openssl/pem.h>
+#include <openssl/x509.h>
 
 static void key_cleanup(EVP_PKEY **key)
 {
@@ -37,4 +38,55 @@ struct bytes keys_sign_rsa(struct arena *arena, struct bytes pem, struct bytes m
                        message.len) != 1)
         return NO_BYTES;
     return (struct bytes){ (const char *)signature, size };
+}
+
+static EVP_PKEY *from_der(struct bytes der)
+{
+    const unsigned char *start = (const unsigned char *)der.data;
+    return d2i_PUBKEY(NULL, &start, (long)der.len);
+}
+
+static EVP_PKEY *from_pem(struct bytes pem)
+{
+    AUTO(stream) BIO *stream = BIO_new_mem_buf(pem.data, (int)pem.len);
+    X509 *certificate = PEM_read_bio_X509(stream, NULL, NULL, (char[]){ "" });
+    EVP_PKEY *key = X509_get_pubkey(certificate);
+
+    X509_free(certificate);
+    BIO_ctrl(stream, BIO_CTRL_RESET, 0, NULL);
+    return key ? key : PEM_read_bio_PUBKEY(stream, NULL, NULL, (char[]){ "" });
+}
+
+struct bytes keys_read_public(struct arena *arena, enum key_type type, struct bytes given)
+{
+    static const int ids[] = { [KEY_TYPE_ED25519] = EVP_PKEY_ED25519,
+                               [KEY_TYPE_EC] = EVP_PKEY_EC,
+                               [KEY_TYPE_RSA] = EVP_PKEY_RSA };
+    AUTO(key) EVP_PKEY *key = NULL;
+
+    if (given.len == 32)
+        key = EVP_PKEY_new_raw_public_key(EVP_PKEY_ED25519, NULL, (const unsigned char *)given.data,
+                                          given.len);
+    else if (given.len)
+        key = given.data[0] == '-' ? from_pem(given) : from_der(given);
+
+    const int size = key && EVP_PKEY_base_id(key) == ids[type] ? i2d_PUBKEY(key, NULL) : 0;
+    if (size <= 0)
+        return NO_BYTES;
+    unsigned char *der = NEW_ARRAY(arena, unsigned char, (size_t)size);
+    i2d_PUBKEY(key, &(unsigned char *){ der });
+    return (struct bytes){ (const char *)der, (size_t)size };
+}
+
+bool keys_verify(struct bytes der, struct bytes message, struct bytes signature)
+{
+    AUTO(key) EVP_PKEY *key = from_der(der);
+    AUTO(digest) EVP_MD_CTX *context = EVP_MD_CTX_new();
+
+    return key && signature.len &&
+           EVP_DigestVerifyInit(context, NULL,
+                                EVP_PKEY_base_id(key) == EVP_PKEY_ED25519 ? NULL : EVP_sha256(),
+                                NULL, key) == 1 &&
+           EVP_DigestVerify(context, (const unsigned char *)signature.data, signature.len,
+                            (const unsigned char *)message.data, message.len) == 1;
 }

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "config/routing.h"
 #include "net/transfer.h"
 
 #include <stdio.h>
@@ -20,13 +21,13 @@ struct simulation {
     bool should_be_refused;
 };
 
-static usec signing_time(struct simulation *simulation)
+static usec signing_time(struct simulation *simulation, const struct key *key)
 {
     const usec tolerance = simulation->source->verifier.tolerance;
 
     if (!flag_value(simulation->call, "old"))
         return clock_now();
-    simulation->should_be_refused |= tolerance != NEVER;
+    simulation->should_be_refused |= tolerance != NEVER && key->scheme->timestamp;
     return clock_now() - (tolerance == NEVER ? DAY : tolerance + 5 * MINUTE);
 }
 
@@ -38,24 +39,25 @@ static bool prepare(struct simulation *simulation, const char *url, struct error
     const char *file = argument_at(call, 1);
     const char *id = flag_value(call, "id");
     struct bytes body = NO_BYTES;
+    struct key_list keys = { 0 };
 
-    if (verifier->keys.count == 0)
-        return error_set(err, ERR_INVALID, "the source has no secret to sign with");
+    if (!routing_signing_keys(arena, verifier->provider, &simulation->source->secrets, &keys, err))
+        return error_prefix(err, "source %s", simulation->source->name);
     if (file && !argument_file(call, file, LARGEST_FILE, &body, err))
         return false;
     if (!id)
         id = arena_printf(arena, "evt_test_%s", hex_encode(arena, crypto_random(arena, 8)));
 
-    struct key key = verifier->keys.items[verifier->keys.count - 1];
+    struct key key = keys.items[0];
     simulation->should_be_refused = flag_value(call, "forged");
     if (simulation->should_be_refused)
         key.bytes = bytes_of(hex_encode(arena, crypto_random(arena, 16)));
 
     const struct http_request sample =
-        provider_sample(arena, verifier->provider, id, flag_value(call, "type"),
+        provider_sample(arena, verifier, id, flag_value(call, "type"),
                         file ? text_without_bom(body) : NO_BYTES, clock_now());
     struct message message = provider_message(arena, verifier, &sample);
-    if (!scheme_sign(&(struct key_list){ &key, 1 }, &message, signing_time(simulation), err))
+    if (!scheme_sign(&(struct key_list){ &key, 1 }, &message, signing_time(simulation, &key), err))
         return false;
     simulation->request = (struct outgoing){
         .method = "POST",
@@ -106,7 +108,7 @@ static bool run(struct invocation *call, struct error *err)
 
     if (!simulation.source)
         return false;
-    url = url ? url : config_source_url(call->arena, call->config, simulation.source);
+    url = url ? url : simulation.source->verifier.url;
     if (!url) {
         error_set(err, ERR_INVALID, "there is no address to post to");
         return error_hint(err, "set public_url in %s, or give --url", call->config->path);

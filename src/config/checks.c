@@ -35,21 +35,66 @@ bool check_hookwell(struct arena *arena, struct config *config, const struct ori
     return true;
 }
 
+/* A public key used as a shared secret would let anyone sign. */
+static bool add_public_key(struct arena *arena, struct source *source, const char *text,
+                           struct error *err)
+{
+    const struct provider *provider = source->verifier.provider;
+    struct key_list *keys = &source->verifier.keys;
+    const size_t before = keys->count;
+
+    error_set(err, ERR_INVALID, "%s signs with a shared secret", provider->name);
+    for (size_t i = COUNT_OF(provider->schemes); i-- > 0;) {
+        const struct scheme *scheme = provider->schemes[i];
+        struct key key;
+        if (!scheme || !scheme_has_public_key(scheme))
+            continue;
+        const bool lacks_id = scheme->key_id == KEY_AFTER_ID && source->webhook_id;
+        if (scheme_key(arena, scheme,
+                       lacks_id ? arena_printf(arena, "%s %s", source->webhook_id, text) : text,
+                       &key, err))
+            APPEND(arena, keys, key);
+    }
+    return keys->count > before;
+}
+
+static bool check_keys(struct arena *arena, struct source *source, const struct origin *origin,
+                       struct error *err)
+{
+    struct verifier *verifier = &source->verifier;
+
+    if (source->webhook_id && verifier->provider->schemes[0]->key_id != KEY_AFTER_ID)
+        return REFUSE("webhook_id", "this is not a setting of %s", verifier->provider->name);
+    for (size_t i = 0; i < source->secrets.count; i++)
+        if (!provider_add_secret(arena, verifier->provider, source->secrets.items[i],
+                                 &verifier->keys, err))
+            return origin_blame(origin, "secret", i, err);
+    for (size_t i = 0; i < source->public_keys.count; i++)
+        if (!add_public_key(arena, source, source->public_keys.items[i], err))
+            return origin_blame(origin, "public_key", i, err);
+    return true;
+}
+
 bool check_source(struct arena *arena, struct config *config, struct source *source,
                   const struct origin *origin, struct error *err)
 {
     struct verifier *verifier = &source->verifier;
-    const struct provider *provider = verifier->provider;
 
-    if (!provider)
+    if (!verifier->provider)
         return REFUSE(NULL, "[source %s] needs a provider", source->name);
-    for (size_t i = 0; i < source->secrets.count; i++)
-        if (!provider_add_secret(arena, provider, source->secrets.items[i], &verifier->keys, err))
-            return origin_blame(origin, "secret", i, err);
+    if (!check_custom(arena, source, origin, err) || !check_keys(arena, source, origin, err))
+        return false;
+
+    const struct provider *provider = verifier->provider;
+    if (!verifier->url && config->public_url)
+        verifier->url = arena_printf(arena, "%s/%s", config->public_url, source->name);
+    if (!verifier->url && template_requires(provider->schemes[0]->signs, "url"))
+        return REFUSE(NULL, "%s signs the URL, so public_url must be set", provider->name);
     if (!check_api(arena, config, source, origin, err))
         return false;
     if (verifier->keys.count == 0 && !source->retired && !source->has_credentials)
-        return REFUSE(NULL, "[source %s] needs a secret", source->name);
+        return REFUSE(NULL, "[source %s] needs a %s", source->name,
+                      scheme_has_public_key(provider->schemes[0]) ? "public_key" : "secret");
     if (verifier->verify_token && !provider->greets_with_get)
         return REFUSE("verify_token", "%s has no handshake that uses one", provider->name);
     if (verifier->tolerance && verifier->tolerance != NEVER && !provider->schemes[0]->timestamp)

@@ -279,10 +279,3 @@ const struct route *config_route(const struct config *config, const char *name)
             return &config->routes.items[i];
     return NULL;
 }
-
-const char *config_source_url(struct arena *arena, const struct config *config,
-                              const struct source *source)
-{
-    return config->public_url ? arena_printf(arena, "%s/%s", config->public_url, source->name)
-                              : NULL;
-}

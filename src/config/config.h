@@ -14,6 +14,10 @@ struct source {
     int line;
     struct verifier verifier;
     struct strings secrets;
+    struct strings public_keys;
+    const char *webhook_id;
+    struct scheme scheme; /* for "provider = custom" */
+    bool unsigned_body;
     size_t max_body;
     struct strings types;
     bool retired;
@@ -108,7 +112,3 @@ MUST_USE bool config_parse(struct arena *arena, const char *path, struct bytes t
 /* NULL if there is none of that name. */
 const struct source *config_source(const struct config *config, const char *name);
 const struct route *config_route(const struct config *config, const char *name);
-
-/* The URL to give the provider; NULL without public_url. */
-const char *config_source_url(struct arena *arena, const struct config *config,
-                              const struct source *source);

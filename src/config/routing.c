@@ -63,25 +63,35 @@ void routing_assign(struct arena *arena, const struct config *config, const stru
     events->count = kept;
 }
 
+bool routing_signing_keys(struct arena *arena, const struct provider *provider,
+                          const struct strings *secrets, struct key_list *keys, struct error *err)
+{
+    struct key_list all = { 0 };
+
+    /* The last is the newest, and comes first for headers that hold only one signature. */
+    for (size_t i = secrets->count; i-- > 0;)
+        if (!provider_add_secret(arena, provider, secrets->items[i], &all, err))
+            return false;
+    for (size_t i = 0; i < all.count; i++)
+        if (!scheme_has_public_key(all.items[i].scheme))
+            APPEND(arena, keys, all.items[i]);
+    if (!keys->count && scheme_has_public_key(provider->schemes[0]))
+        return error_set(err, ERR_INVALID, "only %s has the private key to sign with",
+                         provider->name);
+    return keys->count || error_set(err, ERR_INVALID, "it needs a secret to sign with");
+}
+
 bool routing_keys(struct arena *arena, const struct route *route, const struct source *source,
                   struct key_list *keys, struct error *err)
 {
-    const struct provider *provider = &provider_standard_webhooks;
-    const struct strings *secrets = &route->secrets;
-
-    if (route->sign == SIGN_PROVIDER) {
-        if (!source)
-            return error_set(err, ERR_INVALID, "the event's source has left the configuration");
-        provider = source->verifier.provider;
-        secrets = secrets->count ? secrets : &source->secrets;
-    }
-    if (secrets->count == 0) {
-        error_set(err, ERR_INVALID, "[route %s] needs a secret to sign with", route->name);
-        return error_hint(err, "make one with: echo whsec_$(openssl rand -base64 32)");
-    }
-    /* The last is the newest, and comes first for headers that hold only one signature. */
-    for (size_t i = secrets->count; i-- > 0;)
-        if (!provider_add_secret(arena, provider, secrets->items[i], keys, err))
-            return false;
-    return true;
+    if (route->sign == SIGN_PROVIDER && !source)
+        return error_set(err, ERR_INVALID, "the event's source has left the configuration");
+    if (route->sign == SIGN_PROVIDER)
+        return routing_signing_keys(arena, source->verifier.provider,
+                                    route->secrets.count ? &route->secrets : &source->secrets, keys,
+                                    err);
+    if (route->secrets.count)
+        return routing_signing_keys(arena, &provider_standard_webhooks, &route->secrets, keys, err);
+    error_set(err, ERR_INVALID, "[route %s] needs a secret to sign with", route->name);
+    return error_hint(err, "make one with: echo whsec_$(openssl rand -base64 32)");
 }

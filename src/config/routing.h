@@ -14,6 +14,11 @@ bool routing_fits(struct arena *arena, const struct route *route, struct event *
 void routing_assign(struct arena *arena, const struct config *config, const struct source *source,
                     struct event_list *events);
 
+/* Fails unless one of `secrets` can sign as `provider` does. The newest comes first. */
+MUST_USE bool routing_signing_keys(struct arena *arena, const struct provider *provider,
+                                   const struct strings *secrets, struct key_list *keys,
+                                   struct error *err);
+
 /* The keys that sign a url route's requests for an event of `source`, which may be NULL. */
 MUST_USE bool routing_keys(struct arena *arena, const struct route *route,
                            const struct source *source, struct key_list *keys, struct error *err);

@@ -12,6 +12,7 @@ enum section {
 
 enum setting_type {
     SETTING_TEXT,      /* const char * */
+    SETTING_TEMPLATE,  /* const char *; a bare place or header name gets its braces */
     SETTING_PATH,      /* const char * */
     SETTING_URL,       /* const char * */
     SETTING_BASE_URL,  /* const char *, without a closing slash */
@@ -71,6 +72,8 @@ MUST_USE bool check_source(struct arena *arena, struct config *config, struct so
                            const struct origin *origin, struct error *err);
 MUST_USE bool check_route(struct arena *arena, struct config *config, const struct route *route,
                           const struct origin *origin, struct error *err);
+MUST_USE bool check_custom(struct arena *arena, struct source *source, const struct origin *origin,
+                           struct error *err);
 MUST_USE bool check_api(struct arena *arena, struct config *config, struct source *source,
                         const struct origin *origin, struct error *err);
 

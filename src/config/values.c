@@ -111,6 +111,17 @@ static bool parse_durations(struct arena *arena, const char *value, struct durat
     return true;
 }
 
+static const char *as_template(struct arena *arena, const struct setting *setting,
+                               const char *value)
+{
+    const bool may_be_header = text_has_word("signature timestamp", setting->key);
+
+    if (strchr(value, '{'))
+        return value;
+    return arena_printf(arena, "{%s%s}", may_be_header && !strpbrk(value, ":/") ? "header:" : "",
+                        value);
+}
+
 static bool parse_time(const char *value, usec *time, struct error *err)
 {
     *time = clock_parse_date(bytes_of(value));
@@ -135,7 +146,7 @@ static bool parse_provider(struct arena *arena, const char *value, const struct 
     const char *nearest = text_nearest(value, &names);
     error_set(err, ERR_INVALID, "unknown provider \"%s\"", value);
     return nearest ? error_hint(err, "did you mean \"%s\"?", nearest)
-                   : error_hint(err, "known: %s", text_join(arena, &names, ", "));
+                   : error_hint(err, "known: custom, %s", text_join(arena, &names, ", "));
 }
 
 static bool parse_match(struct arena *arena, const char *value, struct match_list *list,
@@ -183,6 +194,9 @@ bool setting_apply(struct arena *arena, const struct setting *setting, const cha
     case SETTING_TEXT:
         FIELD(const char *) = value;
         return true;
+    case SETTING_TEMPLATE:
+        FIELD(const char *) = as_template(arena, setting, value);
+        return template_check(FIELD(const char *), err);
     case SETTING_PATH:
         FIELD(const char *) = path_resolve(arena, folder, value);
         return value[0] != '~' ||

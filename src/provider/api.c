@@ -23,6 +23,7 @@ static enum api_outcome outcome_of(int status)
 struct api_reply api_classify(const struct api_context *context,
                               const struct http_response *response)
 {
+    const struct api *api = context->verifier->provider->api;
     struct api_reply reply = {
         .response = *response,
         .json = json_parse(context->arena, response->body),
@@ -33,9 +34,12 @@ struct api_reply api_classify(const struct api_context *context,
     if (reply.outcome == API_OK && !reply.json) {
         reply.outcome = API_RETRY;
         reply.complaint = "the reply is not JSON";
-    } else {
-        context->verifier->provider->api->classify(context, &reply);
+        return reply;
     }
+    if (reply.outcome != API_OK && api->complaint_pointer)
+        reply.complaint = api_text_at(context->arena, reply.json, api->complaint_pointer);
+    if (api->classify)
+        api->classify(context, &reply);
     return reply;
 }
 
@@ -112,6 +116,15 @@ bool api_add_event(const struct api_context *context, const struct json *item,
         return false;
     APPEND(context->arena, page, (struct api_item){ .event = api_name_event(context, &request) });
     return true;
+}
+
+bool api_continue_after(struct arena *arena, const struct json *has_more, const struct json *last,
+                        struct api_page *page)
+{
+    if (!json_true_at(has_more, ""))
+        return json_kind(has_more) == JSON_BOOLEAN;
+    page->next = url_encode(arena, json_scalar(arena, last));
+    return *page->next;
 }
 
 bool api_add_object(const struct api_context *context, const struct listing *listing,

@@ -100,6 +100,7 @@ struct api {
     usec overlap;
     bool has_no_time_filter;
     bool fetches_by_default;
+    const char *complaint_pointer;
     const char *version_pointer; /* where an event says which shape it has */
 
     /* Checks the settings, and completes them with the streams. */
@@ -109,7 +110,7 @@ struct api {
     void (*authorize)(const struct api_context *context, const char *token,
                       struct http_request *request);
 
-    /* Refines the outcome that the status suggests, and finds the complaint. */
+    /* Refines the outcome that the status suggests. May be NULL. */
     void (*classify)(const struct api_context *context, struct api_reply *reply);
 
     struct http_request (*list)(const struct api_context *context, const struct listing *listing);
@@ -156,6 +157,10 @@ struct bytes api_next_link(const struct http_response *response);
 bool api_add_event(const struct api_context *context, const struct json *item,
                    const char *id_pointer, struct api_page *page);
 struct event api_name_event(const struct api_context *context, const struct http_request *request);
+
+/* Goes on after the id `last` if `has_more` is true. False if either is malformed. */
+bool api_continue_after(struct arena *arena, const struct json *has_more, const struct json *last,
+                        struct api_page *page);
 
 /* Adds a listed object if it is within the listing. `event` has its object, time, fingerprint and
  * body. False if it lacks one of the first two. */

@@ -25,15 +25,14 @@ static bool is_credential(const char *name)
 }
 
 const char *event_pack_headers(struct arena *arena, const struct http_headers *headers,
-                               const char *secret_header)
+                               const char *spared)
 {
     struct json_writer *json = json_writer_new(arena);
 
     json_open_object(json, NULL);
     for (size_t i = 0; i < headers->count; i++) {
         const struct http_header *header = &headers->items[i];
-        if (is_credential(header->name) ||
-            (secret_header && strcasecmp(header->name, secret_header) == 0))
+        if (is_credential(header->name) && (!spared || strcasecmp(header->name, spared) != 0))
             continue;
         json_put_text(json,
                       text_escape(arena, bytes_lower(arena, bytes_of(header->name)), TEXT_ASCII),

@@ -29,10 +29,10 @@ struct event_list {
     LIST_OF(struct event);
 };
 
-/* Headers as they are stored: a JSON object of escaped text, without credentials. `secret_header`
- * names one more to leave out, or is NULL. */
+/* Headers as they are stored: a JSON object of escaped text, without credentials. `spared` names
+ * one that stays whatever it is called, or is NULL. */
 const char *event_pack_headers(struct arena *arena, const struct http_headers *headers,
-                               const char *secret_header);
+                               const char *spared);
 struct http_headers event_unpack_headers(struct arena *arena, const char *packed);
 
 /* The id of an event that has none: the SHA-256 of its body, in hex. */

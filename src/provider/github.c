@@ -53,3 +53,28 @@ const struct provider provider_github = {
         .headers = { { "X-GitHub-Delivery", "{id}" }, { "X-GitHub-Event", "{type}" } },
     },
 };
+
+/* Gitea and Forgejo name events as GitHub does, but sign the JSON even when it travels in a form.
+ */
+static const struct scheme scheme_gitea = {
+    .signature = "{header:X-Gitea-Signature|header:X-Forgejo-Signature}",
+    .signs = "{payload}",
+};
+
+const struct provider provider_gitea = {
+    .name = "gitea",
+    .schemes = { &scheme_gitea },
+    .max_body = 25 * MIB,
+    .wraps_json_in_form = true,
+    .naming = {
+        .id = "{header:X-Gitea-Delivery|header:X-Forgejo-Delivery}",
+        .type = "{header:X-Gitea-Event|header:X-Forgejo-Event}[.{/action}]",
+        .account = "{/repository/full_name|/organization/login}",
+    },
+    .name_event = name_object,
+    .sample = {
+        .type = "push",
+        .body = "{\"ref\":\"refs/heads/main\",\"after\":\"$NUMBER\",\"repository\":{\"full_name\":\"acme/api\"}}",
+        .headers = { { "X-Gitea-Delivery", "{id}" }, { "X-Gitea-Event", "{type}" } },
+    },
+};

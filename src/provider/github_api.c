@@ -119,7 +119,6 @@ static void classify(const struct api_context *context, struct api_reply *reply)
 
     if (reply->outcome == API_OK)
         return;
-    reply->complaint = api_text_at(context->arena, reply->json, "/message");
     if (status == HTTP_BAD_REQUEST || status == 422)
         reply->outcome = API_BAD_POSITION;
     if (status == HTTP_NOT_FOUND)
@@ -205,6 +204,7 @@ const struct api api_github = {
     .settle = 5 * MINUTE,
     .overlap = 30 * MINUTE,
     .has_no_time_filter = true,
+    .complaint_pointer = "/message",
     .prepare = prepare,
     .authorize = authorize,
     .classify = classify,

@@ -38,12 +38,6 @@ static struct http_request list(const struct api_context *context, const struct 
                    PAGE_SIZE, restart.offset);
 }
 
-static void classify(const struct api_context *context, struct api_reply *reply)
-{
-    if (reply->outcome != API_OK)
-        reply->complaint = api_text_at(context->arena, reply->json, "/message");
-}
-
 static const char *fingerprint_of(struct arena *arena, const struct json *payment)
 {
     return event_fingerprint(arena, payment, "/status /status_detail /transaction_amount_refunded");
@@ -128,9 +122,9 @@ const struct api api_mercadopago = {
     .settle = 2 * MINUTE,
     .overlap = 30 * MINUTE,
     .fetches_by_default = true,
+    .complaint_pointer = "/message",
     .prepare = prepare,
     .authorize = api_authorize_bearer,
-    .classify = classify,
     .list = list,
     .parse_page = parse_page,
     .fetch = fetch,

@@ -1,6 +1,7 @@
 #include "provider/provider.h"
 
 #include "base/text.h"
+#include "provider/place.h"
 
 bool provider_add_secret(struct arena *arena, const struct provider *provider, const char *secret,
                          struct key_list *keys, struct error *err)
@@ -9,7 +10,9 @@ bool provider_add_secret(struct arena *arena, const struct provider *provider, c
 
     for (size_t i = 0; i < COUNT_OF(provider->schemes) && provider->schemes[i]; i++) {
         struct key key;
-        if (scheme_key(arena, provider->schemes[i], secret, &key, err))
+        struct error
+            later; /* the first scheme is the usual one, and its complaint the most useful */
+        if (scheme_key(arena, provider->schemes[i], secret, &key, i ? &later : err))
             APPEND(arena, keys, key);
     }
     return keys->count > before;
@@ -18,7 +21,9 @@ bool provider_add_secret(struct arena *arena, const struct provider *provider, c
 struct message provider_message(struct arena *arena, const struct verifier *verifier,
                                 const struct http_request *request)
 {
-    struct message message = { .arena = arena, .request = *request };
+    struct message message = { .arena = arena,
+                               .request = *request,
+                               .url = bytes_of(verifier->url) };
     struct bytes start = request->body;
 
     /* curl labels any body a form, so the label alone does not tell. */
@@ -54,8 +59,10 @@ static void apply_naming(const struct naming *naming, struct message *message, s
         message->account = template_value(message, naming->account);
         event->account = text_name(arena, message->account);
     }
-    if (naming->id)
-        event->event_id = text_name(arena, template_value(message, naming->id));
+    if (naming->id) {
+        message->id = template_value(message, naming->id);
+        event->event_id = text_name(arena, message->id);
+    }
     if (naming->object)
         event->object = text_name(arena, template_value(message, naming->object));
     if (naming->time) {
@@ -66,12 +73,35 @@ static void apply_naming(const struct naming *naming, struct message *message, s
     }
 }
 
+void provider_name_item(const struct naming *naming, const struct message *batch,
+                        struct event *item)
+{
+    struct message message = {
+        .arena = batch->arena,
+        .request = batch->request,
+        .id = bytes_of(item->event_id),
+        .type = bytes_of(item->type),
+        .account = bytes_of(item->account),
+        .parsed = item->json,
+        .json = item->json,
+    };
+
+    message.request.body = item->body;
+    apply_naming(naming, &message, item);
+}
+
 struct event provider_name_event(const struct verifier *verifier, struct message *message,
                                  usec arrival)
 {
     struct arena *arena = message->arena;
     const struct provider *provider = verifier->provider;
     const struct http_request *request = &message->request;
+
+    message->secret = NO_BYTES;
+    for (size_t i = 0; i < COUNT_OF(provider->schemes) && provider->schemes[i]; i++)
+        if (scheme_sends_secret(provider->schemes[i]))
+            place_remove(message, provider->schemes[i]->signature);
+
     struct event whole = {
         .received_at = arrival,
         .wrapped = message->payload.data,
@@ -84,6 +114,9 @@ struct event provider_name_event(const struct verifier *verifier, struct message
     apply_naming(&provider->naming, message, &whole);
     if (provider->name_event)
         provider->name_event(message, &whole);
+    apply_naming(&verifier->naming, message, &whole);
+    if (provider->schemes[0]->signs && !scheme_signs_body(provider->schemes[0]))
+        whole.occurred_at = clock_earlier(whole.occurred_at, arrival);
     return whole;
 }
 
@@ -97,6 +130,8 @@ bool provider_events(const struct verifier *verifier, struct message *message, u
 
     if (provider->split && !provider->split(message, &whole, events, err))
         return false;
+    for (size_t i = first; i < events->count; i++)
+        provider_name_item(&verifier->naming, message, &events->items[i]);
     if (events->count == first)
         APPEND(arena, events, whole);
 

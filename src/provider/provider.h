@@ -29,7 +29,7 @@ struct sample {
 
 struct provider {
     const char *name;
-    const struct scheme *schemes[3]; /* a secret is tried with each that it fits */
+    const struct scheme *schemes[4]; /* a secret is tried with each that it fits */
     usec tolerance;                  /* 0: no time window unless one is configured */
     usec retries_for;                /* how long the same event may come again */
     size_t max_body;                 /* 0: the default */
@@ -45,6 +45,12 @@ struct provider {
     bool (*greet)(const struct verifier *verifier, struct message *message,
                   struct http_response *response);
 
+    /* The same for one that is signed, and has been verified. */
+    bool (*greet_verified)(struct message *message, struct http_response *response);
+
+    /* Changes the answer to a stored event. */
+    void (*acknowledge)(struct message *message, struct http_response *response);
+
     /* Names what templates cannot. */
     void (*name_event)(struct message *message, struct event *event);
 
@@ -59,12 +65,15 @@ struct verifier {
     struct key_list keys;
     usec tolerance;
     const char *verify_token;
+    const char *url;
+    struct naming naming; /* over the provider's */
 };
 
 enum {
     PROVIDER_MAX_BATCH = 10000
 };
 
+/* `provider_names` leaves out "custom", which `provider_named` knows. */
 const struct provider *provider_named(const char *name);
 struct strings provider_names(struct arena *arena);
 
@@ -82,11 +91,15 @@ struct verdict provider_verify(const struct verifier *verifier, struct message *
 struct event provider_name_event(const struct verifier *verifier, struct message *message,
                                  usec arrival);
 
+/* Names an item of a batch, which has its own body and JSON. */
+void provider_name_item(const struct naming *naming, const struct message *batch,
+                        struct event *item);
+
 /* The events in a verified request. Fails only for a batch beyond PROVIDER_MAX_BATCH. */
 MUST_USE bool provider_events(const struct verifier *verifier, struct message *message,
                               usec arrival, struct event_list *events, struct error *err);
 
 /* An unsigned request as the provider would send it. `body` is NO_BYTES for the sample event, and
  * `type` NULL for the sample's type. */
-struct http_request provider_sample(struct arena *arena, const struct provider *provider,
+struct http_request provider_sample(struct arena *arena, const struct verifier *verifier,
                                     const char *id, const char *type, struct bytes body, usec now);

@@ -2,6 +2,7 @@
 
 #include "base/crypto.h"
 #include "base/json_write.h"
+#include "provider/place.h"
 
 #include <inttypes.h>
 
@@ -47,13 +48,27 @@ static struct bytes fill_in(struct arena *arena, const char *body, const char *i
     return buffer_bytes(&out);
 }
 
-struct http_request provider_sample(struct arena *arena, const struct provider *provider,
+/* Gives `value` to the places that `template` needs and the request lacks. */
+static void fill_gaps(struct message *message, const char *template, const char *value)
+{
+    enum {
+        MOST_GAPS = 8
+    };
+
+    for (int i = 0; template && i < MOST_GAPS && !template_value(message, template).data; i++)
+        place_put(message, arena_printf(message->arena, "{%.*s}", BYTES_ARG(message->missing)),
+                  value, false);
+}
+
+struct http_request provider_sample(struct arena *arena, const struct verifier *verifier,
                                     const char *id, const char *type, struct bytes body, usec now)
 {
-    const struct sample *sample = &provider->sample;
+    const struct sample *sample = &verifier->provider->sample;
     struct message message = {
         .arena = arena,
         .request = { .method = "POST", .path = "", .query = "" },
+        .url = bytes_of(verifier->url),
+        .timestamp = bytes_of("0"),
         .id = bytes_of(id),
         .type = bytes_of(type ? type : sample->type),
     };
@@ -70,5 +85,8 @@ struct http_request provider_sample(struct arena *arena, const struct provider *
     const struct bytes query = template_value(&message, sample->query);
     if (query.data)
         request->query = bytes_dup(arena, query);
+    fill_gaps(&message, verifier->naming.type, message.type.data);
+    fill_gaps(&message, verifier->naming.id, id);
+    fill_gaps(&message, verifier->provider->schemes[0]->signs, id);
     return *request;
 }

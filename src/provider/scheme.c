@@ -2,23 +2,50 @@
 
 #include "base/crypto.h"
 #include "base/encoding.h"
+#include "base/keys.h"
+#include "base/text.h"
 #include "base/units.h"
+#include "provider/event.h"
+#include "provider/place.h"
 
 #include <inttypes.h>
 
-bool scheme_key(struct arena *arena, const struct scheme *scheme, const char *secret,
-                struct key *key, struct error *err)
+bool scheme_signs_body(const struct scheme *scheme)
 {
-    struct bytes text = bytes_of(secret);
+    static const char *const covers[] = { "body", "payload", "sha256", "crc32", "fields" };
 
-    *key = (struct key){ .scheme = scheme, .bytes = text };
-    if (scheme->key_form == KEY_BASE64) {
-        bytes_skip(&text, "whsec_");
-        key->bytes = base64_decode(arena, text);
-        if (key->bytes.len == 0)
-            return error_set(err, ERR_INVALID, "this is not \"whsec_\" followed by base64");
-    }
-    return true;
+    for (size_t i = 0; i < COUNT_OF(covers); i++)
+        if (template_requires(scheme->signs, covers[i]))
+            return true;
+    return false;
+}
+
+const char *scheme_hash_token(struct arena *arena, struct bytes token)
+{
+    return arena_printf(arena, "sha256-%s", event_hash_id(arena, token));
+}
+
+/* The whole value of the header or parameter. */
+static const char *token_of(struct arena *arena, const struct key *key)
+{
+    if (key->scheme->algorithm == ALGORITHM_BASIC)
+        return arena_printf(arena, "Basic %s", base64_encode(arena, key->bytes));
+    return arena_printf(arena, "%s%.*s", key->scheme->prefix ? key->scheme->prefix : "",
+                        BYTES_ARG(key->bytes));
+}
+
+static struct verdict check_token(const struct key *key, const struct message *message,
+                                  struct bytes given)
+{
+    const char *expected = token_of(message->arena, key);
+
+    if (message->tokens_hashed)
+        expected = scheme_hash_token(message->arena, bytes_of(expected));
+    if (crypto_same_secret(given, bytes_of(expected)))
+        return (struct verdict){ VERDICT_GENUINE, NULL };
+    return (struct verdict){ VERDICT_MISMATCH, key->scheme->algorithm == ALGORITHM_BASIC
+                                                   ? "the login does not match"
+                                                   : "the token does not match" };
 }
 
 static const char *encode(struct arena *arena, const struct scheme *scheme, struct bytes bytes)
@@ -34,7 +61,9 @@ static const char *compute(struct arena *arena, const struct key *key,
     const enum digest digest = algorithm == ALGORITHM_HMAC_SHA1     ? DIGEST_SHA1
                                : algorithm == ALGORITHM_HMAC_SHA512 ? DIGEST_SHA512
                                                                     : DIGEST_SHA256;
-    return encode(arena, key->scheme, crypto_hmac(arena, digest, key->bytes, parts));
+    return encode(arena, key->scheme,
+                  algorithm == ALGORITHM_SHA256 ? crypto_sha256(arena, bytes_join(arena, parts))
+                                                : crypto_hmac(arena, digest, key->bytes, parts));
 }
 
 /* Names the first place of a placeholder, for people. */
@@ -89,6 +118,33 @@ static struct bytes_list signatures_among(const struct scheme *scheme,
     return signatures;
 }
 
+static bool any_holds(struct arena *arena, const struct key *key, const struct bytes_list *parts,
+                      const struct bytes_list *signatures)
+{
+    const struct scheme *scheme = key->scheme;
+    const struct bytes whole = bytes_join(arena, parts);
+    const struct bytes content = scheme->signs_hash ? crypto_sha256(arena, whole) : whole;
+
+    for (size_t i = 0; i < signatures->count; i++)
+        if (keys_verify(key->bytes, content,
+                        (scheme->encoding == ENCODING_HEX ? hex_decode : base64_decode)(
+                            arena, signatures->items[i])))
+            return true;
+    return false;
+}
+
+static struct verdict mismatch(const struct scheme *scheme, struct message *message)
+{
+    const char *named = text_name(message->arena, template_value(message, scheme->names_key));
+
+    return (struct verdict){
+        VERDICT_MISMATCH,
+        named ? arena_printf(message->arena,
+                             "the signature does not match; it asks for the certificate %s", named)
+              : "the signature does not match"
+    };
+}
+
 static bool any_matches(struct arena *arena, const struct key *key, const struct bytes_list *parts,
                         const struct bytes_list *signatures)
 {
@@ -133,6 +189,10 @@ struct verdict scheme_verify(const struct key *key, struct message *message, use
 
     if (!header.data)
         return lacks(message);
+    if (scheme_sends_secret(scheme))
+        return check_token(key, message, header);
+    message->secret = key->bytes;
+    message->key_id = key->id;
     message->items = split_items(arena, header, scheme->separator);
     message->timestamp = template_value(message, scheme->timestamp);
     if ((scheme->timestamp && !message->timestamp.data) ||
@@ -147,8 +207,8 @@ struct verdict scheme_verify(const struct key *key, struct message *message, use
     if (signatures.count > SCHEME_MAX_SIGNATURES)
         return (struct verdict){ VERDICT_MALFORMED, arena_printf(arena, "more than %d signatures",
                                                                  SCHEME_MAX_SIGNATURES) };
-    if (!any_matches(arena, key, &parts, &signatures))
-        return (struct verdict){ VERDICT_MISMATCH, "the signature does not match" };
+    if (!(scheme_has_public_key(scheme) ? any_holds : any_matches)(arena, key, &parts, &signatures))
+        return mismatch(scheme, message);
 
     const char *objection = scheme->objection ? scheme->objection(message) : NULL;
     if (objection)
@@ -158,45 +218,37 @@ struct verdict scheme_verify(const struct key *key, struct message *message, use
     return (struct verdict){ VERDICT_GENUINE, NULL };
 }
 
-/* Sets the first header that `template` names, and any other of them that the request has. */
-static void put(struct message *message, const char *template, const char *value)
-{
-    struct arena *arena = message->arena;
-    struct http_headers *headers = &message->request.headers;
-    struct bytes places = bytes_of(template);
-
-    bytes_skip(&places, "{");
-    places = bytes_cut(&places, "}");
-    for (bool first = true; places.data; first = false) {
-        struct bytes place = bytes_cut(&places, "|");
-        const char *name = bytes_skip(&place, "header:") ? bytes_dup(arena, place) : NULL;
-        if (name && (first || http_header(headers, name)))
-            http_set_header(arena, headers, name, value);
-    }
-}
-
 bool scheme_sign(const struct key_list *keys, struct message *message, usec now, struct error *err)
 {
     struct arena *arena = message->arena;
     const struct scheme *scheme = keys->items[0].scheme;
-    const char *timestamp = arena_printf(arena, "%" PRId64, now / SECOND);
+    const char *timestamp =
+        arena_printf(arena, "%" PRId64, now / (scheme->in_milliseconds ? MILLISECOND : SECOND));
     const char *timestamp_item = template_place(arena, scheme->timestamp, "item:");
     struct buffer header = { .arena = arena };
-    struct bytes_list parts = { 0 };
 
+    if (scheme_sends_secret(scheme)) {
+        place_put(message, scheme->signature, token_of(arena, &keys->items[0]), false);
+        return true;
+    }
     message->timestamp = bytes_of(timestamp);
     if (timestamp_item)
         buffer_printf(&header, "%s=%s", timestamp_item, timestamp);
     else if (scheme->timestamp)
-        put(message, scheme->timestamp, timestamp);
-    if (!template_expand(message, scheme->signs, &parts))
-        return error_set(err, ERR_PERMANENT, "cannot sign: %s", lacks(message).reason);
+        place_put(message, scheme->timestamp, timestamp, scheme->in_milliseconds);
+    message->items = split_items(arena, bytes_copy(arena, buffer_bytes(&header)), NULL);
 
-    for (size_t i = 0; i < (scheme->separator ? keys->count : 1); i++)
-        if (keys->items[i].scheme == scheme)
-            buffer_printf(&header, "%s%s%s", header.len ? scheme->separator : "",
-                          scheme->prefix ? scheme->prefix : "",
-                          compute(arena, &keys->items[i], &parts));
-    put(message, scheme->signature, buffer_text(&header));
+    for (size_t i = 0; i < (scheme->separator ? keys->count : 1); i++) {
+        struct bytes_list parts = { 0 };
+        if (keys->items[i].scheme != scheme)
+            continue;
+        message->secret = keys->items[i].bytes;
+        if (!template_expand(message, scheme->signs, &parts))
+            return error_set(err, ERR_PERMANENT, "cannot sign: %s", lacks(message).reason);
+        const char *signature = compute(arena, &keys->items[i], &parts);
+        buffer_printf(&header, "%s%s%s", header.len ? scheme->separator : "",
+                      scheme->prefix ? scheme->prefix : "", signature);
+    }
+    place_put(message, scheme->signature, buffer_text(&header), false);
     return true;
 }

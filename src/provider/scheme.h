@@ -4,10 +4,17 @@
 #include "base/clock.h"
 #include "provider/template.h"
 
+/* These three enums are in the order of their settings' choices. */
 enum algorithm {
     ALGORITHM_HMAC_SHA256,
     ALGORITHM_HMAC_SHA1,
     ALGORITHM_HMAC_SHA512,
+    ALGORITHM_SHA256, /* of bytes that include {secret} */
+    ALGORITHM_TOKEN,  /* the secret itself */
+    ALGORITHM_BASIC,
+    ALGORITHM_ED25519,
+    ALGORITHM_ECDSA_SHA256,
+    ALGORITHM_RSA_SHA256,
 };
 
 enum encoding {
@@ -18,18 +25,31 @@ enum encoding {
 /* How a configured secret becomes a key. */
 enum key_form {
     KEY_TEXT,
-    KEY_BASE64, /* after an optional "whsec_" */
+    KEY_BASE64, /* after an optional "whsec_" or "whpk_"; a public key may also be PEM */
+    KEY_HEX,
+};
+
+/* Where a key's id stands beside it, with a space between. */
+enum key_id {
+    KEY_WITHOUT_ID,
+    KEY_AFTER_ID,
+    KEY_BEFORE_ID,
 };
 
 struct scheme {
-    const char *signature; /* template */
-    const char *separator; /* between the items of a header that lists several */
-    const char *prefix;    /* items without it are not signatures */
-    const char *signs;     /* template */
-    const char *timestamp; /* template */
+    const char *signature;   /* template */
+    const char *separator;   /* between the items of a header that lists several */
+    const char *prefix;      /* items without it are not signatures */
+    const char *signs;       /* template */
+    const char *timestamp;   /* template */
+    const char *names_key;   /* template: which key the sender says it used, for a refusal */
+    const char *for_secrets; /* a glob that a secret must fit; after "!", must not */
     enum algorithm algorithm;
     enum encoding encoding;
     enum key_form key_form;
+    enum key_id key_id;
+    bool signs_hash;      /* the SHA-256 of the bytes, and not the bytes */
+    bool in_milliseconds; /* when we sign; either is accepted */
 
     /* What a matching signature leaves to check: the reason to refuse, or NULL. */
     const char *(*objection)(struct message *message);
@@ -38,6 +58,7 @@ struct scheme {
 struct key {
     const struct scheme *scheme;
     struct bytes bytes;
+    struct bytes id;
 };
 
 struct key_list {
@@ -55,12 +76,21 @@ enum verdict_kind {
 
 struct verdict {
     enum verdict_kind kind;
-    const char *reason; /* quotes nothing from the request */
+    const char *reason; /* quotes no body and no credential */
 };
 
 enum {
     SCHEME_MAX_SIGNATURES = 16
 };
+
+bool scheme_has_public_key(const struct scheme *scheme);
+
+/* Whether the request carries the secret itself, which must then never be stored. */
+bool scheme_sends_secret(const struct scheme *scheme);
+bool scheme_signs_body(const struct scheme *scheme);
+
+/* What stands in for a token in a message with `tokens_hashed`. */
+const char *scheme_hash_token(struct arena *arena, struct bytes token);
 
 MUST_USE bool scheme_key(struct arena *arena, const struct scheme *scheme, const char *secret,
                          struct key *key, struct error *err);
@@ -70,6 +100,6 @@ struct verdict scheme_verify(const struct key *key, struct message *message, use
                              usec tolerance);
 
 /* Puts the time, and a signature for each of `keys` that shares the first one's scheme and that
- * the header has room for, into the message's request. */
+ * the header has room for, into the message's request. Not for public keys. */
 MUST_USE bool scheme_sign(const struct key_list *keys, struct message *message, usec now,
                           struct error *err);

@@ -103,7 +103,6 @@ static void classify(const struct api_context *context, struct api_reply *reply)
 
     if (reply->outcome == API_OK)
         return;
-    reply->complaint = api_text_at(arena, reply->json, "/error/message");
     if (bytes_is(code, "rate_limit"))
         reply->outcome = API_WAIT;
     else if (reply->response.status == HTTP_BAD_REQUEST && reply->complaint &&
@@ -134,10 +133,8 @@ static bool parse_page(const struct api_context *context, const struct listing *
         page->next = api_own_path(context, json_scalar(arena, next));
         return page->next || json_kind(next) == JSON_NULL;
     }
-    if (!json_true_at(reply->json, "/has_more"))
-        return json_kind(json_member(reply->json, "has_more")) == JSON_BOOLEAN;
-    page->next = url_encode(arena, json_scalar_at(arena, last, "/id"));
-    return last;
+    return api_continue_after(arena, json_member(reply->json, "has_more"), json_member(last, "id"),
+                              page);
 }
 
 /* Where a snapshot's object is read: "checkout.session" is at /v1/checkout/sessions. */
@@ -209,6 +206,7 @@ const struct api api_stripe = {
     .own_keys = "account",
     .settle = 5 * MINUTE,
     .overlap = 30 * MINUTE,
+    .complaint_pointer = "/error/message",
     .version_pointer = "/api_version",
     .prepare = prepare,
     .authorize = api_authorize_bearer,

@@ -3,7 +3,13 @@
 #include "base/encoding.h"
 #include "provider/event.h"
 
+#include <stdlib.h>
 #include <string.h>
+#include <zlib.h>
+
+enum {
+    MOST_FIELDS = 1000
+};
 
 struct bytes message_payload(const struct message *message)
 {
@@ -38,14 +44,97 @@ static struct bytes find_item(const struct message *message, const char *name)
     return NO_BYTES;
 }
 
+struct field {
+    struct bytes name;
+    struct bytes value;
+};
+
+static int compare_bytes(struct bytes a, struct bytes b)
+{
+    const size_t shared = a.len < b.len ? a.len : b.len;
+    const int order = shared ? memcmp(a.data, b.data, shared) : 0;
+    return order ? order : (a.len > b.len) - (a.len < b.len);
+}
+
+static int compare_fields(const void *left, const void *right)
+{
+    const struct field *a = left;
+    const struct field *b = right;
+    const int order = compare_bytes(a->name, b->name);
+    return order ? order : compare_bytes(a->value, b->value);
+}
+
+/* Names and values in order, without repeats. Empty if the query has the body's hash instead. */
+static struct bytes sorted_fields(const struct message *message)
+{
+    struct arena *arena = message->arena;
+    struct bytes rest =
+        message_query(message, "bodySHA256").data ? NO_BYTES : message->request.body;
+    struct field *fields = NEW_ARRAY(arena, struct field, MOST_FIELDS);
+    struct buffer out = { .arena = arena };
+    size_t count = 0;
+
+    for (; rest.len; count++) {
+        struct bytes value = bytes_cut(&rest, "&");
+        if (count == MOST_FIELDS)
+            return NO_BYTES;
+        fields[count].name = form_decode(arena, bytes_cut(&value, "="));
+        fields[count].value = form_decode(arena, value);
+    }
+    qsort(fields, count, sizeof *fields, compare_fields);
+    for (size_t i = 0; i < count; i++) {
+        if (i && compare_fields(&fields[i - 1], &fields[i]) == 0)
+            continue;
+        buffer_add(&out, fields[i].name);
+        buffer_add(&out, fields[i].value);
+    }
+    return buffer_bytes(&out);
+}
+
+static struct bytes url_with_query(const struct message *message, struct bytes url)
+{
+    const char *query = message->request.query;
+
+    if (!url.data || !*query || bytes_has(url, '?'))
+        return url;
+    return bytes_of(arena_printf(message->arena, "%.*s?%s", BYTES_ARG(url), query));
+}
+
+static struct bytes with_port_toggled(struct arena *arena, struct bytes url)
+{
+    const char *rest = bytes_dup(arena, url);
+    const char *host = rest ? strstr(rest, "://") : NULL;
+
+    if (!host)
+        return NO_BYTES;
+    const char *port = host + 3 + strcspn(host + 3, ":/?");
+    const char *path = port + strcspn(port, "/?");
+    return bytes_of(arena_printf(arena, "%.*s%s%s", (int)(port - rest), rest,
+                                 port < path       ? ""
+                                 : host[-1] == 's' ? ":443"
+                                                   : ":80",
+                                 path));
+}
+
+static struct bytes kind_of(struct bytes type)
+{
+    const char *dot = type.data ? memrchr(type.data, '.', type.len) : NULL;
+    return dot ? bytes_between(type.data, dot) : type;
+}
+
 static struct bytes find_variable(const struct message *message, struct bytes name)
 {
     const struct {
         const char *name;
         struct bytes value;
     } variables[] = {
-        { "url", message->url },   { "timestamp", message->timestamp }, { "id", message->id },
-        { "type", message->type }, { "account", message->account },
+        { "secret", message->secret },
+        { "key_id", message->key_id },
+        { "kind", kind_of(message->type) },
+        { "timestamp", message->timestamp },
+        { "id", message->id },
+        { "type", message->type },
+        { "account", message->account },
     };
 
     for (size_t i = 0; i < COUNT_OF(variables); i++)
@@ -68,6 +157,13 @@ static struct bytes find(struct message *message, struct bytes place)
         return form_value(arena, body, bytes_dup(arena, place));
     if (bytes_is(place, "sha256"))
         return bytes_of(event_hash_id(arena, body));
+    if (bytes_is(place, "crc32"))
+        return bytes_of(
+            arena_printf(arena, "%lu", crc32(0, (const Bytef *)body.data, (uInt)body.len)));
+    if (bytes_is(place, "url"))
+        return url_with_query(message, message->url);
+    if (bytes_is(place, "other_url"))
+        return url_with_query(message, with_port_toggled(arena, message->url));
 
     if (bytes_skip(&place, "header:"))
         value = message_header(message, bytes_dup(arena, place));
@@ -88,6 +184,8 @@ static struct bytes placeholder_value(struct message *message, struct bytes plac
         return message->request.body;
     if (bytes_is(places, "payload"))
         return message_payload(message);
+    if (bytes_is(places, "fields"))
+        return message->fields = message->fields.data ? message->fields : sorted_fields(message);
 
     while (places.data) {
         const struct bytes value = find(message, bytes_trim(bytes_cut(&places, "|")));
@@ -143,15 +241,9 @@ bool template_expand(struct message *message, const char *template, struct bytes
 struct bytes template_value(struct message *message, const char *template)
 {
     struct bytes_list parts = { 0 };
-    struct buffer whole = { .arena = message->arena };
 
-    if (!template_expand(message, template, &parts))
-        return NO_BYTES;
-    if (parts.count == 1)
-        return parts.items[0];
-    for (size_t i = 0; i < parts.count; i++)
-        buffer_add(&whole, parts.items[i]);
-    return buffer_bytes(&whole);
+    return template_expand(message, template, &parts) ? bytes_join(message->arena, &parts)
+                                                      : NO_BYTES;
 }
 
 const char *template_place(struct arena *arena, const char *template, const char *kind)

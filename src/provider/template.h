@@ -3,7 +3,10 @@
  *   {header:NAME} {query:NAME} {form:NAME} {/json/pointer}    a part of the request
  *   {item:NAME}                 the value of NAME=VALUE in the signature header
  *   {body} {payload} {sha256}   the bytes received, the JSON in them, and their hash
- *   {url} {timestamp} {id} {type} {account}
+ *   {crc32} {fields}            the body's CRC-32, and its form as Twilio signs it
+ *   {url} {other_url}           with the query; the second with the port if the first has none
+ *   {kind}                      the type, less its last part: "invoice" for "invoice.paid"
+ *   {timestamp} {secret} {key_id} {id} {type} {account}
  *   {a|b}                       the first that has a value
  *   {lower:a}                   in lower case
  *   [text {a}]                  left out if a value in it is missing
@@ -21,7 +24,11 @@ struct message {
     struct arena *arena;
     struct http_request request;
     struct bytes payload; /* NO_BYTES unless the body is a form around it */
-    struct bytes url;
+    struct bytes url;     /* as the provider knows it */
+    struct bytes secret;  /* of the key being tried, or that matched */
+    struct bytes key_id;
+    struct bytes fields;
+    bool tokens_hashed; /* it was kept by us, and has hashes in place of tokens */
     struct bytes timestamp;
     struct bytes id;
     struct bytes type;
@@ -50,3 +57,9 @@ struct bytes template_value(struct message *message, const char *template);
 
 /* If `template` starts with {KIND:NAME, that name; otherwise NULL. `kind` includes the colon. */
 const char *template_place(struct arena *arena, const char *template, const char *kind);
+
+/* Refuses unknown placeholders and unbalanced brackets. */
+MUST_USE bool template_check(const char *template, struct error *err);
+
+/* Whether {`name`} is in the template, and not optional. `template` may be NULL. */
+bool template_requires(const char *template, const char *name);

@@ -91,9 +91,10 @@ static bool start(struct job *job, struct error *err)
         .request = route->sign == SIGN_PROVIDER ? providers_request(arena, event)
                                                 : standard_request(job, delivery),
     };
-    const char *url = net_url_with_query(arena, route->url, message.request.query);
 
-    message.url = bytes_of(url);
+    message.url = bytes_of(net_url_with_query(arena, route->url, message.request.query));
+    if (route->sign == SIGN_PROVIDER && event->wrapped)
+        message.payload = delivery->payload;
     if (!routing_keys(arena, route, config_source(job->config, event->source), &keys, err) ||
         !scheme_sign(&keys, &message, clock_now(), err))
         return false;
@@ -101,7 +102,7 @@ static bool start(struct job *job, struct error *err)
 
     const struct outgoing request = {
         .method = "POST",
-        .url = url,
+        .url = net_url_with_query(arena, route->url, message.request.query),
         .headers = message.request.headers,
         .body = message.request.body,
         .timeout = route->timeout,

@@ -12,7 +12,7 @@ static struct http_request signed_sample(const char *provider, const char *secre
 {
     const struct verifier *signer = verifier_of(provider, secrets);
     const struct http_request request =
-        provider_sample(arena, signer->provider, "id-1", NULL, NO_BYTES, when);
+        provider_sample(arena, signer, "id-1", NULL, NO_BYTES, when);
     struct message message = provider_message(arena, signer, &request);
     struct error err;
 

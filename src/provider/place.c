@@ -1,0 +1,110 @@
+#include "provider/place.h"
+
+#include "base/encoding.h"
+#include "base/json_write.h"
+
+#include <string.h>
+
+/* `value` is NULL to remove the field. */
+static struct bytes with_field(struct arena *arena, struct bytes form, const char *name,
+                               const char *value)
+{
+    struct buffer out = { .arena = arena };
+
+    while (form.len) {
+        const struct bytes field = bytes_cut(&form, "&");
+        if (form_value(arena, field, name).data)
+            continue;
+        buffer_add_text(&out, out.len ? "&" : "");
+        buffer_add(&out, field);
+    }
+    if (value)
+        buffer_printf(&out, "%s%s=%s", out.len ? "&" : "", url_encode(arena, bytes_of(name)),
+                      url_encode(arena, bytes_of(value)));
+    return bytes_of(buffer_text(&out));
+}
+
+static void replace_body(struct message *message, struct bytes body)
+{
+    message->request.body = body;
+    message->payload = message->fields = NO_BYTES;
+    message->parsed = false;
+}
+
+static void splice(struct message *message, struct bytes old, const char *text)
+{
+    const struct bytes whole = message_payload(message);
+    struct buffer out = { .arena = message->arena };
+
+    buffer_add(&out, bytes_between(whole.data, old.data));
+    buffer_add_text(&out, text);
+    buffer_add(&out, bytes_between(old.data + old.len, whole.data + whole.len));
+    replace_body(message, buffer_bytes(&out));
+}
+
+/* Every other byte of the body stays as it is. */
+static void put_json(struct message *message, char *pointer, const char *json)
+{
+    const struct json *old = json_at(message_json(message), pointer);
+    char *name = strrchr(pointer, '/');
+
+    if (old)
+        splice(message, json_raw(old), json);
+    if (old || !name)
+        return;
+
+    *name++ = '\0';
+    const struct json *parent = json_at(message_json(message), pointer);
+    const char *member = arena_printf(message->arena, "\"%s\":%s", name, json);
+    if (json_kind(parent) == JSON_OBJECT)
+        splice(
+            message, (struct bytes){ json_raw(parent).data + 1, 0 },
+            arena_printf(message->arena, "%s%s", member, json_next_name(parent, NULL) ? "," : ""));
+    else if (*pointer)
+        put_json(message, pointer, arena_printf(message->arena, "{%s}", member));
+}
+
+void place_put(struct message *message, const char *template, const char *value, bool as_number)
+{
+    struct arena *arena = message->arena;
+    struct http_request *request = &message->request;
+    const char *in_query = template_place(arena, template, "query:");
+    const char *in_form = template_place(arena, template, "form:");
+    const char *in_json = template_place(arena, template, "/");
+    struct bytes places = bytes_of(template);
+
+    if (in_query)
+        request->query = with_field(arena, bytes_of(request->query), in_query, value).data;
+    if (in_form)
+        replace_body(message, with_field(arena, request->body, in_form, value));
+    if (in_json) {
+        struct json_writer *string = json_writer_new(arena);
+        json_put_text(string, NULL, value);
+        put_json(message, arena_printf(arena, "/%s", in_json),
+                 as_number ? value : json_writer_bytes(string).data);
+    }
+
+    bytes_skip(&places, "{");
+    places = bytes_cut(&places, "}");
+    for (bool first = true; places.data; first = false) {
+        struct bytes place = bytes_cut(&places, "|");
+        const char *name = bytes_skip(&place, "header:") ? bytes_dup(arena, place) : NULL;
+        if (name && (first || http_header(&request->headers, name)))
+            http_set_header(arena, &request->headers, name, value);
+    }
+}
+
+void place_remove(struct message *message, const char *template)
+{
+    struct arena *arena = message->arena;
+    struct http_request *request = &message->request;
+    const char *header = template_place(arena, template, "header:");
+    const char *in_query = template_place(arena, template, "query:");
+
+    if (header) {
+        request->headers = http_copy_headers(arena, &request->headers);
+        http_remove_header(&request->headers, header);
+    }
+    if (in_query)
+        request->query = with_field(arena, bytes_of(request->query), in_query, NULL).data;
+}

@@ -1,0 +1,11 @@
+/* place.h - changing a request at the place that a template starts with. */
+#pragma once
+
+#include "provider/template.h"
+
+/* Sets the first header, query parameter, form field or JSON value that `template` names, and any
+ * other of its headers that the request has. With `as_number`, a new JSON value has no quotes. */
+void place_put(struct message *message, const char *template, const char *value, bool as_number);
+
+/* Removes a header or query parameter. */
+void place_remove(struct message *message, const char *template);

@@ -1,0 +1,36 @@
+/* https://docs.slack.dev/authentication/verifying-requests-from-slack */
+#include "provider/presets.h"
+
+static const struct scheme scheme = {
+    .signature = "{header:X-Slack-Signature}",
+    .prefix = "v0=",
+    .timestamp = "{header:X-Slack-Request-Timestamp}",
+    .signs = "v0:{timestamp}:{body}",
+};
+
+static bool answer_challenge(struct message *message, struct http_response *response)
+{
+    if (!bytes_is(template_value(message, "{/type}"), "url_verification"))
+        return false;
+    http_reply_text(message->arena, response, HTTP_OK, template_value(message, "{/challenge}"));
+    return true;
+}
+
+/* Commands and interactions are forms, and have no event_id. */
+const struct provider provider_slack = {
+    .name = "slack",
+    .schemes = { &scheme },
+    .tolerance = 5 * MINUTE,
+    .retries_for = DAY,
+    .wraps_json_in_form = true,
+    .naming = { .id = "{/event_id}",
+                .type = "{/event/type|/type|form:command}",
+                .account = "{/team_id|/team/id|form:team_id}",
+                .object = "{/event/channel|/event/item/channel}/{/event/ts|/event/item/ts}",
+                .time = "{/event_time}" },
+    .greet_verified = answer_challenge,
+    .sample = { .type = "app_mention",
+                .body = "{\"type\":\"event_callback\",\"event_id\":\"$ID\",\"event_time\":$NOW,"
+                        "\"team_id\":\"T1\",\"event\":{\"type\":\"$TYPE\",\"channel\":\"C1\","
+                        "\"ts\":\"$NOW.000100\",\"text\":\"hello\"}}" },
+};

@@ -1,0 +1,66 @@
+/* Looking at a template that a user wrote. */
+#include "provider/template.h"
+
+#include "base/text.h"
+
+#include <string.h>
+
+#define ALONE "body payload fields"
+#define VARIABLES "sha256 crc32 url other_url timestamp secret key_id id type kind account"
+
+static bool check_place(struct bytes place, bool alone, struct error *err)
+{
+    AUTO(arena) struct arena scratch = { 0 };
+
+    alone = !bytes_skip(&place, "lower:") && alone;
+    struct bytes name = place;
+    const char *kind = bytes_dup(&scratch, bytes_cut(&name, ":"));
+    if (kind[0] == '/' || (name.len && text_has_word("header query form item", kind)) ||
+        (!name.data && (text_has_word(VARIABLES, kind) || (alone && text_has_word(ALONE, kind)))))
+        return true;
+    error_set(err, ERR_INVALID, "{%.*s} is no place in a request", BYTES_ARG(place));
+    return error_hint(err,
+                      "write {header:NAME}, {query:NAME}, {form:NAME}, {/json/pointer} or {body}");
+}
+
+bool template_check(const char *template, struct error *err)
+{
+    enum {
+        DEEPEST = 8
+    };
+    int depth = 0;
+
+    for (const char *at = template; *at && depth >= 0 && depth <= DEEPEST; at++) {
+        if (*at == '\\' && at[1]) {
+            at++;
+        } else if (*at == '{') {
+            struct bytes places = { at + 1, strcspn(at + 1, "}") };
+            const bool alone = !bytes_has(places, '|') && bytes_trim(places).len == places.len;
+            at += places.len + 1;
+            if (!*at)
+                return error_set(err, ERR_INVALID, "a \"{\" is not closed");
+            while (places.data)
+                if (!check_place(bytes_trim(bytes_cut(&places, "|")), alone, err))
+                    return false;
+        } else {
+            depth += (*at == '[') - (*at == ']');
+        }
+    }
+    return !depth || error_set(err, ERR_INVALID, "the square brackets do not pair up");
+}
+
+bool template_requires(const char *template, const char *name)
+{
+    const size_t len = strlen(name);
+    int depth = 0;
+
+    for (const char *at = template; at && *at; at++) {
+        if (*at == '\\' && at[1])
+            at++;
+        else if (*at == '{' && !depth && strncmp(at + 1, name, len) == 0 && at[len + 1] == '}')
+            return true;
+        else
+            depth += (*at == '[') - (*at == ']');
+    }
+    return false;
+}

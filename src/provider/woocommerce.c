@@ -1,0 +1,45 @@
+/* X-WC-Webhook-Delivery-ID is a hash of the hook and the second, so different events share one. */
+#include "provider/presets.h"
+
+static const struct scheme scheme = {
+    .signature = "{header:X-WC-Webhook-Signature}",
+    .signs = "{body}",
+    .encoding = ENCODING_BASE64,
+};
+
+/* Saving a hook sends this, unsigned, and wants exactly 200. */
+static bool answer_ping(const struct verifier *verifier, struct message *message,
+                        struct http_response *response)
+{
+    struct bytes body = message->request.body;
+    int64_t hook = 0;
+
+    (void)verifier;
+    if (!bytes_skip(&body, "webhook_id=") || !bytes_to_number(body, &hook) ||
+        template_value(message, scheme.signature).data)
+        return false;
+    http_reply_text(message->arena, response, HTTP_OK, NO_BYTES);
+    return true;
+}
+
+static void note_state(struct message *message, struct event *event)
+{
+    if (event->occurred_at)
+        event->fingerprint = event_fingerprint(message->arena, event->json, WOOCOMMERCE_STATE);
+}
+
+const struct provider provider_woocommerce = {
+    .name = "woocommerce",
+    .api = &api_woocommerce,
+    .schemes = { &scheme },
+    .naming = { .id = "[{type}:]{sha256}",
+                .type = "{header:X-WC-Webhook-Topic}",
+                .account = "{header:X-WC-Webhook-Source}",
+                .object = "{kind}/{/id}",
+                .time = "{/date_modified_gmt}" },
+    .greet = answer_ping,
+    .name_event = note_state,
+    .sample = { .type = "order.updated",
+                .body = "{\"id\":$NUMBER,\"status\":\"processing\",\"total\":\"25.00\"}",
+                .headers = { { "X-WC-Webhook-Topic", "{type}" } } },
+};
