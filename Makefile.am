@@ -21,15 +21,19 @@ libhookwell_a_SOURCES = \
 	src/web/arguments.c src/web/cgi.c src/web/fastcgi.c src/web/gateway.c src/web/gateway.h \
 	src/web/web.h \
 	src/net/transfer.c src/net/transfer.h \
-	src/provider/api.c src/provider/api.h src/provider/event.c src/provider/event.h \
-	src/provider/github.c src/provider/github_api.c src/provider/mercadopago.c \
-	src/provider/mercadopago_api.c src/provider/meta.c src/provider/presets.c \
+	src/provider/api.c src/provider/api.h src/provider/discord.c src/provider/event.c \
+	src/provider/event.h src/provider/github.c src/provider/github_api.c src/provider/key.c \
+	src/provider/mercadopago.c src/provider/mercadopago_api.c src/provider/meta.c \
+	src/provider/paddle_api.c src/provider/place.c src/provider/place.h src/provider/presets.c \
 	src/provider/presets.h src/provider/provider.c src/provider/provider.h src/provider/sample.c \
-	src/provider/scheme.c src/provider/scheme.h src/provider/shopify.c \
-	src/provider/shopify_api.c src/provider/standard_webhooks.c src/provider/stripe.c \
-	src/provider/stripe_api.c src/provider/template.c src/provider/template.h \
+	src/provider/scheme.c src/provider/scheme.h src/provider/sendgrid.c src/provider/shopify.c \
+	src/provider/shopify_api.c src/provider/simple_presets.c src/provider/slack.c \
+	src/provider/standard_webhooks.c src/provider/stripe.c src/provider/stripe_api.c \
+	src/provider/template.c src/provider/template.h src/provider/template_check.c \
+	src/provider/twilio.c src/provider/woocommerce.c src/provider/woocommerce_api.c \
+	src/provider/zoom.c \
 	src/config/api_checks.c src/config/checks.c src/config/config.c src/config/config.h \
-	src/config/find.c src/config/ini.c src/config/ini.h src/config/routing.c \
+	src/config/custom.c src/config/find.c src/config/ini.c src/config/ini.h src/config/routing.c \
 	src/config/routing.h src/config/settings.c src/config/settings.h src/config/values.c \
 	src/config/watch.c src/config/watch.h \
 	src/store/connect.c src/store/connect.h src/store/db.c src/store/db.h src/store/event_row.h \
@@ -38,8 +42,8 @@ libhookwell_a_SOURCES = \
 	src/store/query.h src/store/queue.c src/store/queue.h src/store/schema.c src/store/schema.h \
 	src/store/sql_handler.c src/store/sql_handler.h src/store/streams.c src/store/streams.h \
 	src/store/upkeep.c src/store/upkeep.h src/store/wire.c \
-	src/state/folder.c src/state/folder.h \
-	src/health/health.c src/health/health.h
+	src/state/folder.c src/state/folder.h src/state/ring.c src/state/ring.h \
+	src/health/diagnosis.c src/health/diagnosis.h src/health/health.c src/health/health.h
 nodist_libhookwell_a_SOURCES = migrations.c
 
 # Without libcurl: under CGI, loading it would cost every request 2 ms.
@@ -62,9 +66,9 @@ hookwell_SOURCES = \
 	src/sweeper/signals.h src/sweeper/sweep.c src/sweeper/sweep.h \
 	src/cli/command.c src/cli/command.h src/cli/commands.h src/cli/erase.c src/cli/event_json.c \
 	src/cli/event_json.h src/cli/events.c src/cli/filter.c src/cli/filter.h src/cli/main.c \
-	src/cli/migrate.c src/cli/output.c src/cli/output.h src/cli/reconcile.c src/cli/replay.c \
-	src/cli/show.c src/cli/simulate.c src/cli/status.c src/cli/sweep.c src/cli/usage.c \
-	src/cli/usage.h
+	src/cli/migrate.c src/cli/output.c src/cli/output.h src/cli/reconcile.c src/cli/rejected.c \
+	src/cli/replay.c src/cli/show.c src/cli/simulate.c src/cli/status.c src/cli/sweep.c \
+	src/cli/usage.c src/cli/usage.h src/cli/verify.c
 
 migration_files = \
 	sql/0001_tables.sql sql/0002_inbox.sql sql/0003_queue.sql sql/0004_handlers.sql \

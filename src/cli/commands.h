@@ -7,11 +7,14 @@ extern const struct command command_erase;
 extern const struct command command_events;
 extern const struct command command_migrate;
 extern const struct command command_reconcile;
+extern const struct command command_recheck;
+extern const struct command command_rejected;
 extern const struct command command_replay;
 extern const struct command command_show;
 extern const struct command command_simulate;
 extern const struct command command_status;
 extern const struct command command_sweep;
+extern const struct command command_verify;
 
 /* Ends in NULL. */
 extern const struct command *const commands[];

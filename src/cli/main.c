@@ -14,8 +14,19 @@ enum {
 };
 
 const struct command *const commands[] = {
-    &command_migrate, &command_sweep,  &command_reconcile, &command_status,   &command_events,
-    &command_show,    &command_replay, &command_erase,     &command_simulate, NULL,
+    &command_migrate,
+    &command_sweep,
+    &command_reconcile,
+    &command_status,
+    &command_events,
+    &command_show,
+    &command_replay,
+    &command_erase,
+    &command_rejected,
+    &command_recheck,
+    &command_verify,
+    &command_simulate,
+    NULL,
 };
 
 static bool provide(struct invocation *call, struct error *err)

@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "config/routing.h"
 #include "receiver/intake.h"
+#include "state/ring.h"
 
 #include <string.h>
 
@@ -131,6 +132,23 @@ static void admit(const struct reception *reception, struct message *message, us
     http_reply_text(reception->arena, reception->response,
                     verifier->provider->accepted ? verifier->provider->accepted : HTTP_OK,
                     NO_BYTES);
+    if (verifier->provider->acknowledge)
+        verifier->provider->acknowledge(message, reception->response);
+}
+
+static void turn_away(const struct reception *reception, struct message *message,
+                      struct verdict verdict, usec arrival)
+{
+    const enum http_status if_unsigned = reception->source->verifier.provider->unsigned_gets;
+    struct error err;
+
+    refuse(reception,
+           verdict.kind == VERDICT_ABSENT && if_unsigned ? if_unsigned : HTTP_UNAUTHORIZED,
+           verdict.reason);
+    if (!ring_keep(reception->config, reception->source, message, verdict.reason, arrival, &err)) {
+        error_add_context(&err, "the refused request is not kept");
+        log_error(&err);
+    }
 }
 
 void receive(struct arena *arena, const struct config *config, struct web_input *input,
@@ -155,10 +173,8 @@ void receive(struct arena *arena, const struct config *config, struct web_input 
 
     const usec arrival = clock_now();
     const struct verdict verdict = provider_verify(verifier, &message, arrival);
-    if (verdict.kind == VERDICT_GENUINE)
+    if (verdict.kind != VERDICT_GENUINE)
+        turn_away(&reception, &message, verdict, arrival);
+    else if (!provider->greet_verified || !provider->greet_verified(&message, response))
         admit(&reception, &message, arrival);
-    else if (verdict.kind == VERDICT_ABSENT && provider->unsigned_gets)
-        refuse(&reception, provider->unsigned_gets, verdict.reason);
-    else
-        refuse(&reception, HTTP_UNAUTHORIZED, verdict.reason);
 }

@@ -2,8 +2,11 @@
 
 #include "base/file.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -51,6 +54,29 @@ int state_open(const char *folder, const char *name, int flags, struct error *er
     else if (is_shared(folder))
         fchmod(fd, 0660);
     return fd;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+bool state_list(struct arena *arena, const char *folder, const char *suffix, struct strings *names,
+                struct error *err)
+{
+    DIR *entries = opendir(folder);
+
+    if (!entries)
+        return errno == ENOENT || file_error(err, "read", folder);
+    for (const struct dirent *entry; (entry = readdir(entries));) {
+        const char *ending = strrchr(entry->d_name, '.');
+        if (ending && strcmp(ending, suffix) == 0)
+            APPEND(arena, names, arena_strdup(arena, entry->d_name));
+    }
+    closedir(entries);
+    if (names->count)
+        qsort(names->items, names->count, sizeof *names->items, compare_names);
+    return true;
 }
 
 bool state_lock_sweep(const struct config *config, int *fd, struct error *err)

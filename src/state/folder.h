@@ -15,6 +15,10 @@ int state_open(const char *folder, const char *name, int flags, struct error *er
 /* Makes a change to the folder's entries durable. Sets errno on failure. */
 MUST_USE bool state_sync_folder(const char *path);
 
+/* The names in a folder that end in `suffix`, in order. A missing folder is empty. */
+MUST_USE bool state_list(struct arena *arena, const char *folder, const char *suffix,
+                         struct strings *names, struct error *err);
+
 /* Takes the lock that lets one sweep on this host claim work; closing `*fd` gives it up. `*fd` is
  * -1 if another process has it. */
 MUST_USE bool state_lock_sweep(const struct config *config, int *fd, struct error *err);

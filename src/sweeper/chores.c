@@ -1,6 +1,7 @@
 #include "sweeper/chores.h"
 
 #include "base/text.h"
+#include "state/ring.h"
 #include "store/figures.h"
 
 #include <sys/utsname.h>
@@ -22,6 +23,7 @@ bool chores_step(struct chores *chores, const struct config *config, struct db *
             return false;
         chores->next_round = clock_monotonic() + config->sweep_every;
         chores->pruning = true;
+        ring_expire(config);
     }
     if (!chores->pruning)
         return true;

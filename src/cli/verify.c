@@ -1,0 +1,121 @@
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "health/diagnosis.h"
+#include "state/ring.h"
+
+enum {
+    LARGEST_FILE = 512 * MIB
+};
+
+static void add_header(struct arena *arena, struct http_headers *headers, struct bytes name,
+                       struct bytes value)
+{
+    const char *spelled = bytes_dup(arena, bytes_trim(name));
+    const char *earlier = http_header(headers, spelled);
+
+    /* Joined, as a web server would. */
+    value = bytes_trim(value);
+    http_set_header(arena, headers, spelled,
+                    arena_printf(arena, "%s%s%.*s", earlier ? earlier : "", earlier ? ", " : "",
+                                 BYTES_ARG(value)));
+}
+
+/* An optional request line, and headers up to a blank line. Leaves `text` at the body. */
+static bool parse_head(struct arena *arena, struct bytes *text, struct http_request *request,
+                       struct error *err)
+{
+    enum {
+        MOST_LINES = 1000
+    };
+
+    for (int number = 1; text->data && number <= MOST_LINES; number++) {
+        struct bytes line = bytes_trim(bytes_cut(text, "\n"));
+        if (line.len == 0 && request->headers.count)
+            return true;
+        if (line.len == 0)
+            continue;
+        if (bytes_skip(&line, "POST ")) {
+            line = bytes_cut(&line, " ");
+            bytes_cut(&line, "?");
+            request->query = line.data ? bytes_dup(arena, line) : "";
+            continue;
+        }
+
+        const struct bytes name = bytes_cut(&line, ":");
+        if (!line.data || bytes_has(name, '"') || bytes_has(name, '\0')) {
+            error_set(err, ERR_INVALID, "line %d is not a header", number);
+            return error_hint(
+                err, "the file should hold headers, a blank line and the body; or give --headers");
+        }
+        add_header(arena, &request->headers, name, line);
+    }
+    return !text->data || error_set(err, ERR_INVALID, "there are more than %d headers", MOST_LINES);
+}
+
+static bool read_request(const struct invocation *call, struct suspect *suspect, struct error *err)
+{
+    struct arena *arena = call->arena;
+    struct http_request *request = &suspect->request;
+    const char *file = argument_at(call, 1);
+    const char *headers = flag_value(call, "headers");
+    struct bytes text;
+
+    if (!argument_file(call, headers ? headers : file, LARGEST_FILE, &text, err))
+        return false;
+    text = text_without_bom(text);
+
+    const struct json *json = json_parse(arena, text);
+    if (!headers && ring_request_from_json(arena, json, request)) {
+        const usec received = clock_parse(json_scalar_at(arena, json, "/received_at"));
+        suspect->arrival = received ? received : suspect->arrival;
+        return true;
+    }
+    *request = (struct http_request){ .method = "POST", .path = "", .query = "" };
+    if (!parse_head(arena, &text, request, err))
+        return error_prefix(err, "%s", headers ? headers : file);
+    request->body = text.data ? text : bytes_of("");
+    return !headers || argument_file(call, file, LARGEST_FILE, &request->body, err);
+}
+
+static bool run(struct invocation *call, struct error *err)
+{
+    struct suspect suspect = { .source = argument_source(call, argument_at(call, 0), err),
+                               .arrival = clock_now() };
+
+    if (!suspect.source || !read_request(call, &suspect, err) ||
+        !flag_time(call, "at", &suspect.arrival, err))
+        return false;
+
+    const struct diagnosis diagnosis = diagnose(call->arena, call->config, &suspect);
+    call->exit_status = !diagnosis.genuine;
+    if (!call->json) {
+        output_line("%s: %s.", diagnosis.genuine ? "Genuine" : "Refused", diagnosis.explanation);
+        return true;
+    }
+    json_open_object(call->json, NULL);
+    json_put_boolean(call->json, "genuine", diagnosis.genuine);
+    json_put_text(call->json, "cause", diagnosis.cause);
+    json_put_text(call->json, "explanation", diagnosis.explanation);
+    json_close_object(call->json);
+    return true;
+}
+
+const struct command command_verify = {
+    .name = "verify",
+    .arguments = "SOURCE FILE",
+    .summary = "Say whether a saved request verifies, and why not",
+    .details =
+        "FILE (\"-\" for standard input) holds headers, a blank line and the body; or JSON with\n"
+        "\"headers\", \"query\" and \"body_base64\", as \"show --json\" prints. Nothing is stored.",
+    .example = "hookwell verify payments request.http --at 2026-03-01T12:00:00Z",
+    .flags =
+        (const struct flag[]){
+            { .name = "headers", .value = "FILE", .help = "the headers, if FILE is only the body" },
+            { .name = "at", .value = "TIME", .help = "when it arrived, if not now" },
+            { 0 },
+        },
+    .reports = true,
+    .needs = NEEDS_CONFIG,
+    .run = run,
+};

@@ -1,0 +1,288 @@
+#include "health/diagnosis.h"
+
+#include "base/encoding.h"
+#include "base/text.h"
+
+#include <string.h>
+
+struct inquiry {
+    struct arena *arena;
+    const struct config *config;
+    const struct suspect *suspect;
+    const struct source *source;
+};
+
+static struct verdict verify(const struct inquiry *inquiry, const struct verifier *verifier,
+                             const struct http_request *request, struct arena *arena)
+{
+    struct message message = provider_message(arena, verifier, request);
+
+    message.tokens_hashed = inquiry->suspect->tokens_hashed;
+    return provider_verify(verifier, &message, inquiry->suspect->arrival);
+}
+
+/* Whatever the time. */
+static bool fits(const struct inquiry *inquiry, const struct verifier *verifier, struct bytes body)
+{
+    AUTO(arena) struct arena scratch = { 0 };
+    struct http_request request = inquiry->suspect->request;
+
+    request.body = body;
+    return verify(inquiry, verifier, &request, &scratch).kind >= VERDICT_UNTIMELY;
+}
+
+static bool fits_key(const struct inquiry *inquiry, struct bytes bytes)
+{
+    struct verifier verifier = inquiry->source->verifier;
+    const struct provider *provider = verifier.provider;
+
+    verifier.keys = (struct key_list){ 0 };
+    for (size_t i = 0; i < COUNT_OF(provider->schemes) && provider->schemes[i] && bytes.len; i++)
+        if (!scheme_has_public_key(provider->schemes[i]))
+            APPEND(inquiry->arena, &verifier.keys,
+                   (struct key){ provider->schemes[i], bytes, NO_BYTES });
+    return fits(inquiry, &verifier, inquiry->suspect->request.body);
+}
+
+static bool fits_secret(const struct inquiry *inquiry, const char *secret)
+{
+    struct verifier verifier = inquiry->source->verifier;
+    struct error ignored;
+
+    verifier.keys = (struct key_list){ 0 };
+    return secret && *secret &&
+           provider_add_secret(inquiry->arena, verifier.provider, secret, &verifier.keys,
+                               &ignored) &&
+           fits(inquiry, &verifier, inquiry->suspect->request.body);
+}
+
+static const char *other_source(const struct inquiry *inquiry)
+{
+    for (size_t i = 0; i < inquiry->config->sources.count; i++) {
+        const struct source *other = &inquiry->config->sources.items[i];
+        bool found = other != inquiry->source &&
+                     fits(inquiry, &other->verifier, inquiry->suspect->request.body);
+        for (size_t j = 0; other != inquiry->source && j < other->secrets.count; j++)
+            found = found || fits_secret(inquiry, other->secrets.items[j]);
+        if (found)
+            return arena_printf(inquiry->arena,
+                                "it is signed with the secret of source %s: the secrets are mixed "
+                                "up, or the provider has the wrong URL",
+                                other->name);
+    }
+    return NULL;
+}
+
+static const char *white_space(const struct inquiry *inquiry)
+{
+    static const char *const strays[] = { "%s\n", "%s ", "%s\r\n", "%s\t", " %s" };
+    const struct strings *secrets = &inquiry->source->secrets;
+    struct arena *arena = inquiry->arena;
+
+    for (size_t i = 0; i < secrets->count; i++) {
+        const char *secret = secrets->items[i];
+        const char *trimmed = bytes_dup(arena, bytes_trim(bytes_of(secret)));
+        struct buffer joined = { .arena = arena };
+        for (const char *letter = secret; *letter; letter++)
+            if (!strchr(" \t", *letter))
+                buffer_add_byte(&joined, *letter);
+        if (fits_secret(inquiry, trimmed) || fits_secret(inquiry, joined.data))
+            return "our secret has stray white space; without it, the signature is right";
+        if (fits_secret(inquiry,
+                        bytes_dup(arena, (struct bytes){ trimmed, strcspn(trimmed, " \t") })))
+            return "our secret has white space and more text after it; a comment needs a line of "
+                   "its own";
+        for (size_t j = 0; j < COUNT_OF(strays); j++) {
+            struct bytes after = bytes_of(strays[j]);
+            const struct bytes before = bytes_cut(&after, "%s");
+            if (fits_secret(inquiry, arena_printf(arena, "%.*s%s%.*s", BYTES_ARG(before), secret,
+                                                  BYTES_ARG(after))))
+                return "the sender's copy of the secret has stray white space; paste it there "
+                       "again";
+        }
+    }
+    return NULL;
+}
+
+static const char *key_encoding(const struct inquiry *inquiry)
+{
+    const struct strings *secrets = &inquiry->source->secrets;
+
+    for (size_t i = 0; i < secrets->count; i++) {
+        const struct bytes whole = bytes_of(secrets->items[i]);
+        struct bytes bare = whole;
+        bytes_skip(&bare, "whsec_");
+        if (fits_key(inquiry, whole))
+            return "the sender uses the secret as text, and this provider's scheme decodes it "
+                   "first";
+        if (fits_key(inquiry, bare))
+            return "the sender uses the secret as text without its \"whsec_\", and does not decode "
+                   "it";
+        if (fits_key(inquiry, base64_decode(inquiry->arena, bare)))
+            return "the sender decodes the secret from base64, and this provider's scheme does not";
+        if (fits_key(inquiry, hex_decode(inquiry->arena, bare)))
+            return "the sender decodes the secret from hex, and this provider's scheme does not";
+    }
+    return NULL;
+}
+
+static struct bytes replaced(struct arena *arena, struct bytes text, const char *old,
+                             const char *new)
+{
+    struct buffer out = { .arena = arena };
+
+    while (text.data) {
+        buffer_add(&out, bytes_cut(&text, old));
+        buffer_add_text(&out, text.data ? new : "");
+    }
+    return buffer_bytes(&out);
+}
+
+static const char *changed_newline(const struct inquiry *inquiry)
+{
+    static const char *const endings[] = { "", "\n", "\r\n" };
+    AUTO(arena) struct arena scratch = { 0 };
+    const struct verifier *verifier = &inquiry->source->verifier;
+    const struct bytes body = inquiry->suspect->request.body;
+    const struct bytes unix_lines = replaced(&scratch, body, "\r\n", "\n");
+    struct bytes bare = body;
+
+    bare.len -= bare.len && bare.data[bare.len - 1] == '\n';
+    bare.len -= bare.len && bare.data[bare.len - 1] == '\r';
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        struct bytes parts[] = { bare, bytes_of(endings[i]) };
+        if (fits(inquiry, verifier, bytes_join(&scratch, &(struct bytes_list){ parts, 2 })))
+            return i ? "the body's final newline was removed or changed after it was signed"
+                     : "a final newline was added to the body after it was signed";
+    }
+    if (fits(inquiry, verifier, unix_lines) ||
+        fits(inquiry, verifier, replaced(&scratch, unix_lines, "\n", "\r\n")))
+        return "the body's newlines were changed between LF and CRLF after it was signed";
+    return NULL;
+}
+
+static const char *other_url(const struct inquiry *inquiry)
+{
+    static const char *const changes[][2] = {
+        { "https://", "http://" },
+        { "http://", "https://" },
+        { "://www.", "://" },
+        { "://", "://www." },
+    };
+    struct arena *arena = inquiry->arena;
+    struct verifier verifier = inquiry->source->verifier;
+    const char *url = verifier.url;
+
+    for (size_t i = 0; url && i <= COUNT_OF(changes); i++) {
+        verifier.url = i < COUNT_OF(changes)
+                           ? replaced(arena, bytes_of(url), changes[i][0], changes[i][1]).data
+                           : arena_printf(arena, "%s/", url);
+        if (fits(inquiry, &verifier, inquiry->suspect->request.body))
+            return arena_printf(arena, "it is signed for the URL %s, and we expect %s",
+                                verifier.url, url);
+    }
+    return NULL;
+}
+
+const char *diagnose_secret(struct arena *arena, const struct source *source, const char *secret)
+{
+    static const char api_keys[] =
+        "sk_live_ sk_test_ rk_live_ rk_test_ pk_live_ pk_test_ ghp_ gho_ github_pat_ "
+        "shpat_ APP_USR- TEST- xoxb- xoxp- pdl_live_ pdl_sdbx_ glpat- lin_api_ polar_oat_ ck_ cs_";
+    struct bytes start = bytes_of(secret);
+
+    for (struct bytes rest = bytes_of(api_keys); rest.data;) {
+        const char *prefix = bytes_dup(arena, bytes_cut(&rest, " "));
+        if (bytes_skip(&start, prefix) && strcmp(source->verifier.provider->name, "pagarme") != 0)
+            return arena_printf(arena,
+                                "the secret starts with \"%s\", so it is an API key; the signing "
+                                "secret is on the webhook's own page",
+                                prefix);
+    }
+    if (bytes_is(start, source->api.key ? source->api.key : ""))
+        return "the secret is the same as the API key; the signing secret is on the webhook's own "
+               "page";
+    return NULL;
+}
+
+static const char *api_key(const struct inquiry *inquiry)
+{
+    const struct source *source = inquiry->source;
+    const char *shape = NULL;
+
+    if (fits_secret(inquiry, source->api.key))
+        return "it is signed with what is configured as the API key; are api_key and secret "
+               "swapped?";
+    if (fits_secret(inquiry, source->verifier.verify_token))
+        return "it is signed with what is configured as verify_token; are that and secret swapped?";
+    for (size_t i = 0; i < source->secrets.count && !shape; i++)
+        shape = diagnose_secret(inquiry->arena, source, source->secrets.items[i]);
+    return shape;
+}
+
+static const char *missing_part(const struct inquiry *inquiry, const char *reason)
+{
+    struct arena *arena = inquiry->arena;
+    const struct strings names = provider_names(arena);
+    struct message message = { .arena = arena, .request = inquiry->suspect->request };
+    const struct provider *ours = inquiry->source->verifier.provider;
+    const char *advice = "is a secret set at the provider, and does a proxy drop headers?";
+
+    for (size_t i = 0;
+         i < names.count && !template_value(&message, ours->schemes[0]->signature).data; i++) {
+        const char *signature = provider_named(names.items[i])->schemes[0]->signature;
+        if (template_value(&message, signature).data && !strstr(signature, "Authorization"))
+            advice = arena_printf(arena, "it has %s, as %s sends",
+                                  template_place(arena, signature, "header:")
+                                      ? template_place(arena, signature, "header:")
+                                      : "a signature",
+                                  names.items[i]);
+    }
+    if (strstr(reason, "Authorization"))
+        advice = "Apache withholds it unless CGIPassAuth is On";
+    else if (strchr(reason, '_'))
+        advice = "web servers drop or rename headers with an underscore";
+    return arena_printf(arena, "%s came; %s", reason, advice);
+}
+
+struct diagnosis diagnose(struct arena *arena, const struct config *config,
+                          const struct suspect *suspect)
+{
+    static const struct {
+        const char *cause;
+        const char *(*try)(const struct inquiry *inquiry);
+    } mistakes[] = {
+        { "other-source", other_source },
+        { "white-space", white_space },
+        { "key-encoding", key_encoding },
+        { "newline", changed_newline },
+        { "url", other_url },
+        { "api-key", api_key },
+    };
+    const struct inquiry inquiry = { arena, config, suspect, suspect->source };
+    const struct verdict verdict =
+        verify(&inquiry, &suspect->source->verifier, &suspect->request, arena);
+
+    if (verdict.kind == VERDICT_GENUINE)
+        return (struct diagnosis){ true, "genuine", "the signature is right" };
+    if (verdict.kind == VERDICT_UNTIMELY)
+        return (struct diagnosis){
+            false, "clock",
+            arena_printf(arena, "%s; a clock is off, or the request was held up or repeated",
+                         verdict.reason)
+        };
+    for (size_t i = 0; i < (verdict.kind == VERDICT_MISMATCH ? COUNT_OF(mistakes) : 1); i++) {
+        const char *explanation = mistakes[i].try(&inquiry);
+        if (explanation)
+            return (struct diagnosis){ false, mistakes[i].cause, explanation };
+    }
+    if (verdict.kind == VERDICT_ABSENT)
+        return (struct diagnosis){ false, "missing", missing_part(&inquiry, verdict.reason) };
+    if (verdict.kind == VERDICT_MALFORMED)
+        return (struct diagnosis){ false, "malformed", verdict.reason };
+    return (struct diagnosis){
+        false, "mismatch",
+        arena_printf(arena, "%s; the secret is another, or the request was forged or altered",
+                     verdict.reason)
+    };
+}

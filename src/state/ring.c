@@ -1,0 +1,243 @@
+/* A request is a file rejected/SOURCE/ARRIVAL-SIZE.json. A ledger beside them, changed under its
+ * lock, carries the counts and the rate limit across processes. */
+#include "state/ring.h"
+
+#include "base/encoding.h"
+#include "base/file.h"
+#include "base/json_write.h"
+#include "base/text.h"
+#include "provider/place.h"
+#include "state/folder.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+/* A request costs a second, and another for each 64 KiB; a full ring's worth may come at once. */
+#define BURST (RING_ENTRIES * SECOND)
+#define KEPT_FOR (7 * DAY)
+
+struct ledger {
+    usec paid_until;
+    usec last_arrival;
+    int64_t hour; /* since 1970, of by_hour[0] */
+    struct ring_counts counts;
+};
+
+static const char *folder_of(struct arena *arena, const struct config *config, const char *source)
+{
+    return arena_printf(arena, "%s/rejected/%s", config->state_dir, source);
+}
+
+/* One of another size, as from another version, starts afresh. */
+static struct ledger read_ledger(int fd, usec now)
+{
+    struct ledger ledger = { 0 };
+    struct ledger stored;
+    struct stat status;
+
+    if (fstat(fd, &status) == 0 && status.st_size == sizeof stored &&
+        pread(fd, &stored, sizeof stored, 0) == sizeof stored) {
+        const int64_t passed = now / HOUR - stored.hour;
+        ledger = (struct ledger){
+            stored.paid_until, stored.last_arrival, 0, { stored.counts.dropped, { 0 } }
+        };
+        for (int64_t i = passed; i >= 0 && i < RING_HOURS; i++)
+            ledger.counts.by_hour[i] = stored.counts.by_hour[i - passed];
+    }
+    ledger.hour = now / HOUR;
+    return ledger;
+}
+
+static bool write_ledger(int fd, const struct ledger *ledger)
+{
+    return pwrite(fd, ledger, sizeof *ledger, 0) == sizeof *ledger &&
+           ftruncate(fd, sizeof *ledger) == 0;
+}
+
+static int64_t field_of(const char *name, int index)
+{
+    struct bytes rest = { name, strcspn(name, ".") };
+    const struct bytes arrival = bytes_cut(&rest, "-");
+    int64_t number = 0;
+
+    return bytes_to_number(index ? rest : arrival, &number) ? number : 0;
+}
+
+static bool make_room(struct arena *arena, const char *folder, size_t size, struct ledger *ledger,
+                      struct error *err)
+{
+    struct strings names = { 0 };
+    size_t count = 1;
+
+    if (!state_list(arena, folder, ".json", &names, err))
+        return false;
+    for (size_t i = names.count; i-- > 0;) {
+        size += (size_t)field_of(names.items[i], 1);
+        if (++count > RING_ENTRIES || size > RING_BYTES)
+            ledger->counts.dropped += unlink(path_resolve(arena, folder, names.items[i])) == 0;
+    }
+    return true;
+}
+
+/* Returns the header that must stay, though its name sounds like a credential's. */
+static const char *hash_tokens(const struct provider *provider, struct message *message)
+{
+    const char *spared = NULL;
+
+    for (size_t i = 0; i < COUNT_OF(provider->schemes) && provider->schemes[i]; i++) {
+        const struct scheme *scheme = provider->schemes[i];
+        struct bytes value = template_value(message, scheme->signature);
+        if (value.data && scheme_sends_secret(scheme))
+            place_put(message, scheme->signature, scheme_hash_token(message->arena, value), false);
+        else if (!value.data || spared || bytes_skip(&value, "Basic ") ||
+                 bytes_skip(&value, "Bearer "))
+            continue;
+        spared = template_place(message->arena, scheme->signature, "header:");
+    }
+    return spared;
+}
+
+static struct bytes format_entry(const struct source *source, struct message *message,
+                                 const char *reason)
+{
+    struct arena *arena = message->arena;
+    const char *spared = hash_tokens(source->verifier.provider, message);
+    const struct http_request *request = &message->request;
+    struct json_writer *json = json_writer_new(arena);
+
+    json_open_object(json, NULL);
+    json_put_text(json, "reason", text_printable(arena, bytes_of(reason), TEXT_LINE));
+    json_put_text(json, "query", text_escape(arena, bytes_of(request->query), TEXT_ASCII));
+    json_put_raw(json, "headers", bytes_of(event_pack_headers(arena, &request->headers, spared)));
+    json_put_text(json, "body_base64", base64_encode(arena, request->body));
+    json_close_object(json);
+    return json_writer_bytes(json);
+}
+
+bool ring_keep(const struct config *config, const struct source *source, struct message *message,
+               const char *reason, usec arrival, struct error *err)
+{
+    struct arena *arena = message->arena;
+    const char *folder = folder_of(arena, config, source->name);
+    const size_t size = message->request.body.len;
+    AUTO(fd) int lock = state_open(folder, "ledger", O_RDWR, err);
+
+    if (lock < 0 || (flock(lock, LOCK_EX) != 0 && !file_error(err, "lock", folder)))
+        return false;
+
+    const usec now = clock_now();
+    struct ledger ledger = read_ledger(lock, now);
+    const usec debt = clock_earlier(clock_later(ledger.paid_until - now, 0), BURST) +
+                      (usec)(1 + size / (64 * KIB)) * SECOND;
+    bool fine = true;
+
+    ledger.counts.by_hour[0]++;
+    if (debt > BURST || size > RING_LARGEST_BODY) {
+        ledger.counts.dropped++;
+    } else {
+        const struct bytes entry = format_entry(source, message, reason);
+        ledger.paid_until = now + debt;
+        ledger.last_arrival = arrival + (arrival == ledger.last_arrival);
+        fine = make_room(arena, folder, entry.len, &ledger, err);
+
+        const char *name =
+            arena_printf(arena, "%" PRId64 "-%zu.json", ledger.last_arrival, entry.len);
+        AUTO(fd) int file = fine ? state_open(folder, name, O_WRONLY | O_TRUNC, err) : -1;
+        fine = file >= 0 && (file_write_fd(file, entry) || file_error(err, "write in", folder));
+    }
+    return (write_ledger(lock, &ledger) || file_error(err, "write in", folder)) && fine;
+}
+
+bool ring_list(struct arena *arena, const struct config *config, const char *source,
+               struct strings *names, struct error *err)
+{
+    return state_list(arena, folder_of(arena, config, source), ".json", names, err);
+}
+
+bool ring_request_from_json(struct arena *arena, const struct json *json,
+                            struct http_request *request)
+{
+    const char *query = bytes_dup(arena, json_scalar_at(arena, json, "/query"));
+    const struct bytes body = json_scalar_at(arena, json, "/body_base64");
+
+    *request = (struct http_request){
+        .method = "POST",
+        .path = "",
+        .query = query ? text_unescape(arena, query).data : "",
+        .headers =
+            event_unpack_headers(arena, bytes_dup(arena, json_raw(json_member(json, "headers")))),
+        .body = body.len ? base64_decode(arena, body) : body,
+    };
+    return request->body.data;
+}
+
+bool ring_read(struct arena *arena, const struct config *config, const char *source,
+               const char *name, struct refusal *refusal)
+{
+    struct bytes text;
+    struct error ignored;
+
+    if (!file_read(arena, path_resolve(arena, folder_of(arena, config, source), name), RING_BYTES,
+                   &text, &ignored))
+        return false;
+
+    const struct json *json = json_parse(arena, text);
+    *refusal = (struct refusal){
+        .source = source,
+        .name = name,
+        .arrival = field_of(name, 0),
+        .reason = bytes_dup(arena, json_scalar_at(arena, json, "/reason")),
+    };
+    return refusal->reason && ring_request_from_json(arena, json, &refusal->request);
+}
+
+void ring_remove(const struct config *config, const struct refusal *refusal)
+{
+    AUTO(arena) struct arena arena = { 0 };
+    unlink(path_resolve(&arena, folder_of(&arena, config, refusal->source), refusal->name));
+}
+
+static int open_ledger(const struct config *config, const char *source, int flags)
+{
+    AUTO(arena) struct arena arena = { 0 };
+    return open(path_resolve(&arena, folder_of(&arena, config, source), "ledger"),
+                flags | O_CLOEXEC);
+}
+
+struct ring_counts ring_count(const struct config *config, const char *source)
+{
+    AUTO(fd) int fd = open_ledger(config, source, O_RDONLY);
+    return read_ledger(fd, clock_now()).counts;
+}
+
+void ring_forget_dropped(const struct config *config, const char *source)
+{
+    AUTO(fd) int fd = open_ledger(config, source, O_RDWR);
+
+    if (fd < 0 || flock(fd, LOCK_EX) != 0)
+        return;
+    struct ledger ledger = read_ledger(fd, clock_now());
+    ledger.counts.dropped = 0;
+    write_ledger(fd, &ledger);
+}
+
+void ring_expire(const struct config *config)
+{
+    AUTO(arena) struct arena arena = { 0 };
+    const usec oldest = clock_now() - clock_earlier(config->keep, KEPT_FOR);
+    struct error ignored;
+
+    for (size_t i = 0; i < config->sources.count; i++) {
+        struct refusal refusal = { .source = config->sources.items[i].name };
+        struct strings names = { 0 };
+        if (!ring_list(&arena, config, refusal.source, &names, &ignored))
+            continue;
+        for (size_t j = 0; j < names.count && field_of(names.items[j], 0) < oldest; j++) {
+            refusal.name = names.items[j];
+            ring_remove(config, &refusal);
+        }
+    }
+}

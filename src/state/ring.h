@@ -1,0 +1,51 @@
+/* ring.h - each source's latest refused requests, kept for diagnosis and a second look.
+ *
+ * Anyone can send these, so the ring is bounded in count, bytes and rate, and is not synced. Tokens
+ * are kept as hashes, and other credentials not at all. */
+#pragma once
+
+#include "config/config.h"
+
+enum {
+    RING_ENTRIES = 200,
+    RING_BYTES = 16 * MIB,
+    RING_LARGEST_BODY = 4 * MIB,
+    RING_HOURS = 48,
+};
+
+struct refusal {
+    const char *source;
+    const char *name; /* of its file */
+    usec arrival;
+    const char *reason;
+    struct http_request request;
+};
+
+struct ring_counts {
+    int64_t dropped; /* never kept, or pushed out, since the last recheck that admitted any */
+    int64_t by_hour[RING_HOURS]; /* all refusals; the first is the current hour */
+};
+
+/* Counts the request, and keeps it if the bounds allow. It changes `message`. */
+MUST_USE bool ring_keep(const struct config *config, const struct source *source,
+                        struct message *message, const char *reason, usec arrival,
+                        struct error *err);
+
+/* Oldest first. */
+MUST_USE bool ring_list(struct arena *arena, const struct config *config, const char *source,
+                        struct strings *names, struct error *err);
+
+/* False if it has gone meanwhile, or is damaged. */
+MUST_USE bool ring_read(struct arena *arena, const struct config *config, const char *source,
+                        const char *name, struct refusal *refusal);
+void ring_remove(const struct config *config, const struct refusal *refusal);
+
+struct ring_counts ring_count(const struct config *config, const char *source);
+void ring_forget_dropped(const struct config *config, const char *source);
+
+/* Removes what is older than `keep`, or than a week. */
+void ring_expire(const struct config *config);
+
+/* A request from a JSON object with `headers`, `query` and `body_base64`. */
+MUST_USE bool ring_request_from_json(struct arena *arena, const struct json *json,
+                                     struct http_request *request);
