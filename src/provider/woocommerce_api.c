@@ -45,6 +45,7 @@ static bool parse_page(const struct api_context *context, const struct listing *
 {
     struct arena *arena = context->arena;
     const char *headers = "{\"x-wc-webhook-topic\":\"order.reconciled\"}";
+    size_t count = 0;
 
     JSON_EACH(order, reply->json) {
         const char *id = api_text_at(arena, order, "/id");
@@ -57,10 +58,13 @@ static bool parse_page(const struct api_context *context, const struct listing *
         };
         if (!api_add_object(context, listing, event, page))
             return false;
+        count++;
     }
-    /* A page can be short before the end. */
-    page->next = api_restart_after(arena, listing, reply->json, "/date_modified_gmt",
-                                   !api_next_link(&reply->response).data);
+    /* A page can be short before the end. Links count whole pages, so they say nothing at an
+     * offset: there, the end is a page with only the order that it shares with the one before. */
+    const bool is_last =
+        api_restart_at(arena, listing).offset ? count <= 1 : !api_next_link(&reply->response).data;
+    page->next = api_restart_after(arena, listing, reply->json, "/date_modified_gmt", is_last);
     return json_kind(reply->json) == JSON_ARRAY;
 }
 

@@ -15,6 +15,7 @@ class WooCommerce(Api):
 
     provider = "woocommerce"
     statuses = ("pending", "processing", "completed")
+    links_ignore_offset = False  # how an offset bears on the links is not documented
 
     def settings(self):
         return {"api_key": f"ck_shop:{self.key}"}
@@ -61,8 +62,9 @@ class WooCommerce(Api):
         size = min(int(query.get("per_page", 10)), self.page_cap)
         start = int(query.get("offset", 0)) or (int(query.get("page", 1)) - 1) * size
         headers = {"X-WP-Total": len(hits), "X-WP-TotalPages": math.ceil(len(hits) / size)}
-        # As in WordPress, the links go by the number of the page that the offset is nearest to.
-        page = math.ceil(start / size + 1)
+        page = math.ceil(start / size) + 1
+        if self.links_ignore_offset:
+            page = int(query.get("page", 1))
         if page < headers["X-WP-TotalPages"]:
             headers["Link"] = f'<{self.link(request, page=page + 1)}>; rel="next"'
         return json_reply([self.order(change) for change in hits[start:start + size]
