@@ -133,8 +133,12 @@ static void complete_complaint(struct api_call *call)
                      reply->outcome == API_WAIT ? "rate limited: " : "", reply->response.status,
                      reply->complaint ? ": " : "", reply->complaint ? reply->complaint : "");
 
-    reply->complaint =
-        without(arena, without(arena, complaint, call->token), call->source->api.client_secret);
+    /* Of a key in the form USER:PASSWORD, the password may be quoted alone. */
+    const char *colon = call->token ? strchr(call->token, ':') : NULL;
+
+    complaint = without(arena, complaint, call->token);
+    complaint = without(arena, complaint, colon && colon[1] ? colon + 1 : NULL);
+    reply->complaint = without(arena, complaint, call->source->api.client_secret);
 }
 
 static bool keep_token(struct api_call *call)
