@@ -54,13 +54,16 @@ static usec patience(const struct pass *pass)
 
 static enum pass_state read_to_the_end(struct pass *pass, struct error *err)
 {
-    for (;;) {
+    for (int restarts = 0;;) {
         AUTO(arena) struct arena scratch = { 0 };
         struct waiting waiting = { .arena = &scratch, .deadline = NEVER };
         const enum pass_state state = pass_advance(pass, err);
         const usec wait = state == PASS_PAUSED ? patience(pass) : 0;
 
-        if (state == PASS_FINISHED || state == PASS_BROKEN || wait == NEVER)
+        /* Counted apart, because the good pages after each restart clear the failures. */
+        restarts += state == PASS_PAUSED && pass->outcome == API_BAD_POSITION;
+        if (state == PASS_FINISHED || state == PASS_BROKEN || wait == NEVER ||
+            restarts >= MOST_FAILURES)
             return state;
         if (state != PASS_WAITING) {
             show_progress(pass);
