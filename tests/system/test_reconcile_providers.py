@@ -1,0 +1,249 @@
+"""What is peculiar to each provider's list."""
+import json
+import time
+
+import pytest
+
+from mocks import GitHub, MercadoPago, Shopify, Stripe, ThinStripe, WooCommerce
+from mocks.base import json_reply
+from mocks.github import new_private_key
+from mocks.rig import ago
+
+
+def test_a_recovered_event_keeps_the_items_original_bytes(connect):
+    rig, api = connect(Stripe)
+    item = ('{ "id":"evt_1",\n "type" : "invoice.paid", "created":%d, "big":12345678901234567890,'
+            ' "price":1.10, "name":"\\u00e9 é \\/" }' % ago(60)).encode()
+    api.outage = lambda _: json_reply(b'{"data": [ %s ], "has_more": false}' % item)
+    rig.reconcile()
+    assert [bytes(body) for body in rig.stored("body")] == [item]
+
+
+@pytest.mark.parametrize("types", [
+    "invoice.paid", "invoice.p*", "".join(f"other.kind_{n}, " for n in range(20)) + "invoice.paid"
+], ids=["exact", "glob", "21 types"])
+def test_stripes_list_is_filtered_as_its_webhooks_are(connect, types):
+    rig, api = connect(Stripe, types=types)
+    wanted = api.change(1)
+    api.change(2, type="charge.failed")
+    rig.reconcile()
+    assert rig.stored() == [wanted.id]
+
+
+@pytest.mark.parametrize("types, paths", [
+    (None, {"/v1/events"}), ("v1.invoice.paid", {"/v2/core/events"}),
+    ("invoice.paid, v1.invoice.*", {"/v1/events", "/v2/core/events"})])
+def test_types_choose_between_stripes_snapshot_and_thin_events(connect, types, paths):
+    rig, api = connect(Stripe, types=types)
+    api.change(1)
+    api.change(2, thin=True)
+    assert rig.reconcile()["recovered"] == len(paths)
+    assert {request.path for request in api.requests} == paths
+
+
+@pytest.mark.parametrize("kind", [Stripe, ThinStripe])
+def test_each_connected_account_is_listed_beside_the_platform(connect, kind):
+    rig, api = connect(kind, account=["acct_1", "acct_2"])
+    expected = {api.change(1).id: None}
+    expected |= {api.change(2, account=account).id: account for account in api.accounts}
+    rig.reconcile()
+    assert dict(zip(rig.stored(), rig.stored("account"))) == expected
+
+
+def test_a_revoked_account_stops_no_other(connect):
+    rig, api = connect(Stripe, account=["acct_gone", "acct_2"])
+    wanted = api.change(account="acct_2")
+    assert "acct_gone" in rig.reconcile(status=1)["failure"]
+    assert rig.stored() == [wanted.id]
+
+
+def test_a_paused_pass_whose_cursor_has_expired_starts_over(connect, site):
+    rig, api = connect(Stripe)
+    api.page_cap = 4
+    changes = rig.backlog(10)
+    api.at_page(2, api.unauthorized)
+    site.run("sweep")
+    api.expired.add(changes[6].id)
+    api.page_cap = 5
+    rig.catch_up()
+    rig.check_complete()
+
+
+def test_changed_types_discard_the_open_pass(connect, site):
+    rig, api = connect(Stripe)
+    api.page_cap = 4
+    rig.backlog(10)
+    api.change(11, ago(20), type="charge.failed")
+    api.at_page(2, api.unauthorized)
+    site.run("sweep")
+    rig.configure(types="invoice.paid, charge.failed", overlap="0s")
+    rig.catch_up()
+    rig.check_complete()
+
+
+# https://github.com/octokit/request.js/issues/797: these rows' ids differ in the last digit.
+@pytest.mark.parametrize("hook", ["repository", "organization", "app"])
+def test_each_kind_of_github_hook_is_recovered_by_reading(connect, site, hook):
+    key, text = new_private_key()
+    site.write("app.pem", text)
+    rig, api = connect(GitHub, mock={"hook": hook, "public_key": key.public_key()})
+    changes = rig.backlog(3)
+    site.run("sweep")
+    assert dict(zip(rig.handled(), rig.handled("data"))) == {
+        change.id: api.payload(change) for change in changes}
+    assert set(rig.handled("type")) == {"issues.edited"}
+    assert {request.method for request in api.requests} == {"GET"}
+
+
+@pytest.mark.parametrize("fault", ["another key", "expired"])
+def test_a_refused_app_token_is_a_failure(connect, site, fault):
+    key, text = new_private_key()
+    site.write("app.pem", new_private_key()[1] if fault == "another key" else text)
+    rig, api = connect(GitHub, mock={"hook": "app", "public_key": key.public_key()})
+    if fault == "expired":
+        api.clock = lambda: time.time() + 700
+    assert "401" in rig.reconcile(status=1)["failure"]
+
+
+# https://github.com/iii-hq/workers/pull/1208
+def test_a_delivery_is_judged_by_its_guid_not_its_status(connect):
+    rig, api = connect(GitHub)
+    received, lost = (api.change(number, status_code=503) for number in (1, 2))
+    rig.send(api.redeliver(received))
+    api.redeliver(lost, status_code=0)
+    redirected = api.change(3, status_code=302)
+    assert rig.reconcile()["recovered"] == 2
+    assert sorted(rig.stored()) == sorted([received.id, lost.id, redirected.id])
+    api.requests.clear()
+    rig.reconcile()
+    assert all(map(api.is_listing, api.requests))
+
+
+@pytest.mark.parametrize("fault", ["null_payload", "server_error"])
+def test_an_unreadable_delivery_is_put_off_without_holding_the_cursor(connect, fault):
+    rig, api = connect(GitHub, overlap="0s")
+    changes = rig.backlog(3)
+    changes[1].options["detail"] = getattr(api, fault)
+    rig.catch_up()
+    assert sorted(rig.stored()) == sorted([changes[0].id, changes[2].id])
+    assert len(rig.troubles()) == 1
+    del changes[1].options["detail"]
+    rig.sweep_until(lambda: len(rig.handled()) == 3 and not rig.troubles())
+    rig.check_complete()
+
+
+def test_githubs_list_is_left_where_it_gets_older_than_the_pass(connect):
+    rig, api = connect(GitHub)
+    api.page_cap = 5
+    for number in range(50):
+        api.change(number, ago(7200 + number))
+    rig.backlog(3)
+    assert rig.reconcile()["recovered"] == 3
+    assert api.pages == 2
+
+
+def test_shopifys_resources_are_recovered_under_types_of_their_own(connect):
+    rig, api = connect(Shopify, types=None)
+    for number, (resource, status) in enumerate(
+            [("order", "paid"), ("product", "draft"), ("customer", "enabled")] * 2, 1):
+        change = api.change(number, status=status, resource=resource)
+        if number > 3:
+            rig.send(change)
+    assert rig.reconcile()["known"] == 3
+    assert rig.site.sql("SELECT type, account, object FROM hookwell.events"
+                        " WHERE origin = 'reconcile' ORDER BY id") == [
+        (f"{name}/reconciled", "a.myshopify.com", f"a.myshopify.com/{name}/{number}")
+        for number, name in enumerate(["orders", "products", "customers"], 1)]
+
+
+def test_shopify_is_asked_only_for_the_resources_that_types_keeps(connect):
+    rig, api = connect(Shopify, types="orders/paid, products/*")
+    rig.reconcile()
+    (request,) = api.requests
+    assert "products(" in json.loads(request.body)["query"]
+
+
+def test_a_shopify_token_is_reused_and_renewed_when_it_expires_mid_pass(connect):
+    rig, api = connect(Shopify, mock={"client_id": "app_1"}, secret=["retired", "$SECRET"])
+    api.page_cap = 2
+    rig.backlog(10)
+    api.at_page(2, api.expire_tokens)
+    assert rig.reconcile()["recovered"] == 10
+    assert api.grants == 2
+
+
+def test_refused_client_credentials_are_a_failure(connect):
+    rig, api = connect(Shopify, mock={"client_id": "app_1"}, secret="wrong")
+    assert rig.reconcile(status=1)["failure"]
+    assert api.pages == 0
+
+
+# https://github.com/Shopify/shopify-app-js/issues/603
+def test_two_topics_of_one_object_version_are_both_handled(connect):
+    rig, api = connect(Shopify, route="sql = record\nstale = skip")
+    change = api.change()
+    for topic in ("orders/updated", "orders/create"):
+        rig.send(change, topic=topic, id=topic)
+    rig.catch_up()
+    assert rig.handled("type") == ["orders/updated", "orders/create"]
+
+
+def test_a_payment_has_one_type_whichever_way_it_came(connect):
+    rig, api = connect(MercadoPago)
+    rig.send(api.change(1))
+    rig.handle()
+    api.change(2)
+    rig.reconcile()
+    rig.handle()
+    assert set(rig.handled("type")) == {"payment"}
+    assert rig.handled("data")[-1] == {"event": None, "object": api.payment(api.changes[1])}
+
+
+def test_a_second_refund_at_the_same_instant_is_recovered(connect):
+    rig, api = connect(MercadoPago)
+    first = api.change(status="approved", refunded=5)
+    rig.catch_up()
+    api.change(at=first.at, status="approved", refunded=10)
+    assert rig.reconcile()["recovered"] == 1
+
+
+def test_a_search_deeper_than_the_offset_cap_is_read_whole(connect):
+    rig, api = connect(MercadoPago)
+    rig.backlog(1200)
+    assert rig.reconcile()["recovered"] == 1200
+
+
+# https://github.com/woocommerce/woocommerce-ios/pull/11542
+def test_woocommerce_is_asked_in_utc_whatever_the_shops_zone(connect):
+    rig, api = connect(WooCommerce)
+    change = api.change(7)
+    rig.reconcile()
+    assert rig.site.sql("SELECT type, object, extract(epoch FROM occurred_at)"
+                        "  FROM hookwell.events") == [("order.reconciled", "order/7", change.at)]
+
+
+# https://github.com/woocommerce/woocommerce/issues/41226
+def test_an_order_that_was_only_viewed_does_not_pass_for_an_update(connect):
+    rig, api = connect(WooCommerce)
+    rig.send(api.change(7, ago(60), "processing"))
+    api.change(7, ago(30), "processing")
+    rig.reconcile()
+    rig.reconcile()
+    assert rig.stored("type") == ["order.updated", "order.reconciled"]
+
+
+def test_a_short_page_is_not_the_end_of_woocommerces_list(connect):
+    rig, api = connect(WooCommerce)
+    for change in rig.backlog(250)[10:20]:
+        change.options["withheld"] = True
+    assert rig.reconcile()["recovered"] == 240
+
+
+@pytest.mark.parametrize("links_ignore_offset", [False, True])
+def test_woocommerces_list_may_end_in_a_tie_larger_than_a_page(connect, links_ignore_offset):
+    rig, api = connect(WooCommerce)
+    api.links_ignore_offset = links_ignore_offset
+    second = ago(60)
+    for number in range(1, 181):
+        api.change(number, second)
+    assert rig.reconcile()["recovered"] == 180
