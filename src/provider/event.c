@@ -75,7 +75,7 @@ const char *event_fingerprint(struct arena *arena, const struct json *object, co
         struct bytes text = json_scalar(arena, value);
         if (!text.data && !state.len)
             return "";
-        while (json_kind(value) == JSON_NUMBER && bytes_has(text, '.') &&
+        while (json_kind(value) == JSON_NUMBER && text.data && bytes_has(text, '.') &&
                strchr("0.", text.data[text.len - 1]))
             text.len--;
         buffer_add(&state, bytes_lower(arena, text));

@@ -69,18 +69,20 @@ static void send_request(struct api_call *call)
     const struct api *api = call->source->verifier.provider->api;
     const struct api_context context = api_context_of(call->arena, call->source);
     const struct api_settings *settings = context.settings;
+    struct http_request request = call->request;
 
+    request.headers = http_copy_headers(call->arena, &request.headers);
     call->token = settings->key;
     if (!settings->key && api->request_token) {
         const struct access_token *slot = token_slot(call);
         call->token = call->token_is_new || clock_monotonic() < slot->expires ? slot->token : NULL;
         call->getting_token = !call->token;
+        if (call->getting_token)
+            request = api->request_token(&context);
     }
     if (!call->getting_token)
-        api->authorize(&context, call->token, &call->request);
+        api->authorize(&context, call->token, &request);
 
-    const struct http_request request =
-        call->getting_token ? api->request_token(&context) : call->request;
     const struct outgoing outgoing = {
         .method = request.method,
         .url = arena_printf(call->arena, "%s%s", settings->base, request.path),
