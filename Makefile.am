@@ -20,7 +20,8 @@ libhookwell_a_SOURCES = \
 	src/base/waiting.h \
 	src/web/arguments.c src/web/cgi.c src/web/fastcgi.c src/web/gateway.c src/web/gateway.h \
 	src/web/web.h \
-	src/net/transfer.c src/net/transfer.h \
+	src/net/address.c src/net/address.h src/net/guard.c src/net/guard.h src/net/transfer.c \
+	src/net/transfer.h \
 	src/provider/api.c src/provider/api.h src/provider/discord.c src/provider/event.c \
 	src/provider/event.h src/provider/github.c src/provider/github_api.c src/provider/key.c \
 	src/provider/mercadopago.c src/provider/mercadopago_api.c src/provider/meta.c \
@@ -36,10 +37,11 @@ libhookwell_a_SOURCES = \
 	src/config/custom.c src/config/find.c src/config/ini.c src/config/ini.h src/config/routing.c \
 	src/config/routing.h src/config/settings.c src/config/settings.h src/config/values.c \
 	src/config/watch.c src/config/watch.h \
-	src/store/connect.c src/store/connect.h src/store/db.c src/store/db.h src/store/event_row.h \
-	src/store/events.c src/store/events.h src/store/failure.c src/store/figures.c \
-	src/store/figures.h src/store/inbox.c src/store/inbox.h src/store/migrate.c \
-	src/store/query.h src/store/queue.c src/store/queue.h src/store/schema.c src/store/schema.h \
+	src/store/connect.c src/store/connect.h src/store/db.c src/store/db.h src/store/endpoints.c \
+	src/store/endpoints.h src/store/event_row.h src/store/events.c src/store/events.h \
+	src/store/failure.c src/store/figures.c src/store/figures.h src/store/inbox.c \
+	src/store/inbox.h src/store/lane.c src/store/lane.h src/store/migrate.c src/store/query.h \
+	src/store/queue.c src/store/queue.h src/store/schema.c src/store/schema.h \
 	src/store/sql_handler.c src/store/sql_handler.h src/store/streams.c src/store/streams.h \
 	src/store/upkeep.c src/store/upkeep.h src/store/wire.c \
 	src/state/folder.c src/state/folder.h src/state/ring.c src/state/ring.h \
@@ -59,20 +61,21 @@ hookwell_SOURCES = \
 	src/sweeper/api_client.c src/sweeper/api_client.h src/sweeper/chores.c src/sweeper/chores.h \
 	src/sweeper/crew.c src/sweeper/crew.h src/sweeper/facts.c src/sweeper/facts.h \
 	src/sweeper/fetch.c src/sweeper/fetch.h src/sweeper/guardian.c src/sweeper/guardian.h \
-	src/sweeper/handler_exec.c src/sweeper/handler_sql.c src/sweeper/handler_url.c \
-	src/sweeper/job.h src/sweeper/pass.c src/sweeper/pass.h src/sweeper/pool.c \
-	src/sweeper/pool.h src/sweeper/process.c src/sweeper/process.h src/sweeper/reconciler.c \
-	src/sweeper/reconciler.h src/sweeper/results.c src/sweeper/results.h src/sweeper/signals.c \
-	src/sweeper/signals.h src/sweeper/sweep.c src/sweeper/sweep.h \
-	src/cli/command.c src/cli/command.h src/cli/commands.h src/cli/erase.c src/cli/event_json.c \
-	src/cli/event_json.h src/cli/events.c src/cli/filter.c src/cli/filter.h src/cli/main.c \
-	src/cli/migrate.c src/cli/output.c src/cli/output.h src/cli/reconcile.c src/cli/rejected.c \
-	src/cli/replay.c src/cli/show.c src/cli/simulate.c src/cli/status.c src/cli/sweep.c \
-	src/cli/usage.c src/cli/usage.h src/cli/verify.c
+	src/sweeper/handler_endpoint.c src/sweeper/handler_exec.c src/sweeper/handler_sql.c \
+	src/sweeper/handler_url.c src/sweeper/job.c src/sweeper/job.h src/sweeper/pass.c \
+	src/sweeper/pass.h src/sweeper/pool.c src/sweeper/pool.h src/sweeper/process.c \
+	src/sweeper/process.h src/sweeper/reconciler.c src/sweeper/reconciler.h \
+	src/sweeper/results.c src/sweeper/results.h src/sweeper/signals.c src/sweeper/signals.h \
+	src/sweeper/sweep.c src/sweeper/sweep.h \
+	src/cli/command.c src/cli/command.h src/cli/commands.h src/cli/emit.c src/cli/endpoint.c \
+	src/cli/erase.c src/cli/event_json.c src/cli/event_json.h src/cli/events.c src/cli/filter.c \
+	src/cli/filter.h src/cli/main.c src/cli/migrate.c src/cli/output.c src/cli/output.h \
+	src/cli/reconcile.c src/cli/rejected.c src/cli/replay.c src/cli/show.c src/cli/simulate.c \
+	src/cli/status.c src/cli/sweep.c src/cli/usage.c src/cli/usage.h src/cli/verify.c
 
 migration_files = \
 	sql/0001_tables.sql sql/0002_inbox.sql sql/0003_queue.sql sql/0004_handlers.sql \
-	sql/0005_upkeep.sql sql/0006_reconcile.sql
+	sql/0005_upkeep.sql sql/0006_reconcile.sql sql/0007_sender.sql
 
 embed = (cd $(srcdir) && $(SHELL) build-aux/embed $$name $$files) >$@.new && mv $@.new $@
 
@@ -90,11 +93,11 @@ AM_TESTS_ENVIRONMENT = \
 unit_tests_CFLAGS = -std=gnu11 -pthread -Wall $(WERROR) $(SANITIZE) $(CHECK_CFLAGS)
 unit_tests_LDADD = $(LDADD) $(CURL_LIBS) $(CHECK_LIBS)
 unit_tests_SOURCES = \
-	tests/unit/main.c tests/unit/test_bytes.c tests/unit/test_clock.c tests/unit/test_config.c \
-	tests/unit/test_config_files.c tests/unit/test_encoding.c tests/unit/test_event.c \
-	tests/unit/test_json.c tests/unit/test_meta.c tests/unit/test_routing.c \
-	tests/unit/test_schema.c tests/unit/test_scheme.c tests/unit/test_text.c \
-	tests/unit/test_vectors.c tests/unit/unit.h
+	tests/unit/main.c tests/unit/test_address.c tests/unit/test_bytes.c tests/unit/test_clock.c \
+	tests/unit/test_config.c tests/unit/test_config_files.c tests/unit/test_encoding.c \
+	tests/unit/test_event.c tests/unit/test_json.c tests/unit/test_meta.c \
+	tests/unit/test_routing.c tests/unit/test_schema.c tests/unit/test_scheme.c \
+	tests/unit/test_text.c tests/unit/test_vectors.c tests/unit/unit.h
 
 EXTRA_DIST = LICENSE README.md build-aux/embed $(migration_files) .clang-format .clang-tidy \
 	apache docs examples lighttpd scripts tests

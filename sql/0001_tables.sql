@@ -58,7 +58,7 @@ CREATE TABLE hookwell.pruned_object (
     PRIMARY KEY (object, source)
 );
 
--- Deliveries that are still owed. A lane is a route's name.
+-- Deliveries that are still owed. A lane is a route's name, or "@" and an endpoint's id.
 CREATE TABLE hookwell.work (
     id          bigserial PRIMARY KEY,
     event       bigint NOT NULL,
@@ -117,6 +117,28 @@ CREATE TABLE hookwell.progress (
     PRIMARY KEY (object, lane)
 );
 
+CREATE TABLE hookwell.endpoint (
+    id              bigserial PRIMARY KEY,
+    created_at      timestamptz NOT NULL DEFAULT now(),
+    url             text NOT NULL,
+    types           text[],
+    consumer        text,
+    secret          text NOT NULL,
+    old_secret      text,
+    rotated_at      timestamptz,
+    enabled         boolean NOT NULL DEFAULT true,
+    removed         boolean NOT NULL DEFAULT false,
+    disabled_reason text,
+    failing_since   timestamptz,
+    failed_at       timestamptz,
+    paused_until    timestamptz
+);
+CREATE INDEX endpoint_by_consumer ON hookwell.endpoint (coalesce(consumer, '')) WHERE NOT removed;
+CREATE INDEX endpoint_removed ON hookwell.endpoint (id) WHERE removed;
+
+CREATE FUNCTION hookwell.endpoint_of(lane text) RETURNS bigint
+LANGUAGE sql IMMUTABLE AS $$ SELECT CASE WHEN lane LIKE '@%' THEN substr(lane, 2)::bigint END $$;
+
 CREATE TABLE hookwell.heartbeat (
     host    text PRIMARY KEY,
     beat_at timestamptz NOT NULL
@@ -141,7 +163,8 @@ SELECT * FROM hookwell.open_delivery
 SELECT id, event, lane, state, attempts, NULL FROM hookwell.finished;
 
 CREATE VIEW hookwell.deliveries AS
-SELECT id, event, lane AS route, NULL::bigint AS endpoint, state, attempts, next_attempt_at
+SELECT id, event, CASE WHEN lane NOT LIKE '@%' THEN lane END AS route,
+       hookwell.endpoint_of(lane) AS endpoint, state, attempts, next_attempt_at
   FROM hookwell.delivery;
 
 CREATE VIEW hookwell.attempts AS

@@ -186,7 +186,8 @@ CREATE TYPE hookwell.claimed AS (
     stale boolean, skippable boolean,
     event bigint, source text, event_id text, type text, origin text, account text, object text,
     occurred_at timestamptz, received_at timestamptz, polled boolean, wrapped boolean,
-    headers text, query text, body bytea
+    headers text, query text, body bytea,
+    url text, secret text, old_secret text, was_failing boolean
 );
 
 -- Hands out claimed deliveries with their events, and notes how far each object has got.
@@ -214,14 +215,56 @@ BEGIN
            (s.occurred_at < CASE WHEN s.polled THEN p.newest ELSE p.newest_unpolled END) IS TRUE
                AND NOT s.forced,
            s.id, s.source, s.event_id, s.type, s.origin, s.account, s.object,
-           s.occurred_at, s.received_at, s.polled, s.wrapped, s.headers, s.query, s.body
+           s.occurred_at, s.received_at, s.polled, s.wrapped, s.headers, s.query, s.body,
+           target.url, target.secret,
+           CASE WHEN target.rotated_at > now() - interval '24 hours' THEN target.old_secret END,
+           target.failing_since IS NOT NULL
       FROM started s
+      LEFT JOIN LATERAL (SELECT * FROM hookwell.endpoint
+                          WHERE id = hookwell.endpoint_of(s.lane) LIMIT 1) target ON true
       LEFT JOIN LATERAL (SELECT * FROM hookwell.progress
                           WHERE object = s.ordering_key AND lane = s.lane LIMIT 1) p ON true
      ORDER BY s.token, s.due_at, s.delivery;
 END $$;
 
+-- Claims for endpoints, the longest waiting first. The last `reserve` of a sweeper's room goes only
+-- to those with nothing running, so that a crowd of slow ones cannot shut a healthy one out.
+CREATE FUNCTION hookwell.claim_for_endpoints(
+    concurrency integer, room integer, reserve integer, last_token bigint, lease interval
+) RETURNS bigint[]
+LANGUAGE plpgsql AS $$
+DECLARE
+    claimed bigint[] := '{}';
+    due_lane text;
+    left_over integer := room;
+BEGIN
+    FOR due_lane IN
+        WITH RECURSIVE head (lane, due_at) AS (
+            SELECT '@' COLLATE "C", NULL::timestamptz
+             UNION ALL
+            SELECT next.* FROM head, LATERAL (
+                SELECT lane, due_at FROM hookwell.work
+                 WHERE lane > head.lane AND lane < 'A' AND token IS NULL AND NOT parked
+                 ORDER BY lane, due_at LIMIT 1) next
+        )
+        SELECT lane FROM (SELECT * FROM head WHERE due_at <= clock_timestamp() OFFSET 0) due
+         WHERE (SELECT enabled AND (paused_until > now()) IS NOT TRUE FROM hookwell.endpoint
+                 WHERE id = hookwell.endpoint_of(lane))
+         ORDER BY due_at
+    LOOP
+        EXIT WHEN left_over <= 0;
+        PERFORM hookwell.lock_queue();
+        claimed := claimed || hookwell.claim(
+            due_lane, CASE WHEN left_over > reserve THEN concurrency ELSE 1 END,
+            greatest(left_over - reserve, 1), 1, last_token + cardinality(claimed) * 1000000::bigint,
+            lease, clock_timestamp());
+        left_over := room - cardinality(claimed);
+    END LOOP;
+    RETURN claimed;
+END $$;
+
 -- One exchange with a sweeper: its results in, new work out. An idle turn locks and writes nothing.
+-- The last lane may be "@", for all endpoints; its "batch" is the reserve.
 CREATE FUNCTION hookwell.turn(
     schema_version integer, last_token bigint, lease interval,
     ids bigint[], tokens bigint[], verdicts text[], waits interval[], durations interval[],
@@ -231,7 +274,7 @@ CREATE FUNCTION hookwell.turn(
 LANGUAGE plpgsql AS $$
 DECLARE
     claimed bigint[] := '{}';
-    expired boolean;
+    expired record;
 BEGIN
     PERFORM hookwell.expect_schema(schema_version);
     IF cardinality(ids) > 0 THEN
@@ -239,16 +282,24 @@ BEGIN
         PERFORM hookwell.record(ids, tokens, verdicts, waits, durations, outcomes, outputs);
     END IF;
 
-    expired := EXISTS (SELECT FROM hookwell.work WHERE token IS NOT NULL AND lease_until <= now());
+    FOR expired IN SELECT DISTINCT lane, array_position(lanes, regexp_replace(lane, '^@.*', '@')) AS n
+                     FROM hookwell.work WHERE token IS NOT NULL AND lease_until <= now() LOOP
+        CONTINUE WHEN expired.n IS NULL;
+        PERFORM hookwell.lock_queue();
+        PERFORM hookwell.reap(expired.lane, max_tries[expired.n], clock_timestamp());
+    END LOOP;
+
     FOR n IN 1 .. cardinality(lanes) LOOP
-        CONTINUE WHEN NOT expired AND NOT EXISTS (
+        IF lanes[n] = '@' THEN
+            claimed := claimed || hookwell.claim_for_endpoints(
+                concurrencies[n], rooms[n], batches[n], last_token + n * 1000000::bigint, lease);
+            EXIT;
+        END IF;
+        CONTINUE WHEN NOT EXISTS (
             SELECT FROM hookwell.work
              WHERE lane = lanes[n] AND token IS NULL AND NOT parked
                AND due_at <= (SELECT clock_timestamp()));
         PERFORM hookwell.lock_queue();
-        IF expired THEN
-            PERFORM hookwell.reap(lanes[n], max_tries[n], clock_timestamp());
-        END IF;
         claimed := claimed || hookwell.claim(lanes[n], concurrencies[n], rooms[n], batches[n],
                                              last_token + n * 1000000::bigint, lease,
                                              clock_timestamp());
@@ -271,4 +322,4 @@ BEGIN
     SELECT DISTINCT token FROM renewed;
 END $$;
 
-SELECT hookwell.pin_plans('record', 'reap', 'claim', 'start', 'turn', 'renew');
+SELECT hookwell.pin_plans('record', 'reap', 'claim', 'claim_for_endpoints', 'start', 'turn', 'renew');

@@ -11,7 +11,7 @@ WITH RECURSIVE seen (source) AS (
 SELECT source FROM seen WHERE source IS NOT NULL;
 
 -- Owes each event to its lane again, under the same delivery id if it had one. Returns how many
--- were queued: not those that are owed already, or whose body is gone.
+-- were queued: not those that are owed already, or whose body or endpoint is gone.
 CREATE FUNCTION hookwell.replay(events bigint[], lanes text[], force boolean[]) RETURNS integer
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -25,7 +25,9 @@ BEGIN
                source || '/' || object AS object
           INTO subject FROM hookwell.event WHERE id = events[n] AND body IS NOT NULL;
         CONTINUE WHEN NOT FOUND
-            OR EXISTS (SELECT FROM hookwell.work WHERE event = events[n] AND lane = lanes[n]);
+            OR EXISTS (SELECT FROM hookwell.work WHERE event = events[n] AND lane = lanes[n])
+            OR EXISTS (SELECT FROM hookwell.endpoint
+                        WHERE id = hookwell.endpoint_of(lanes[n]) AND removed);
 
         DELETE FROM hookwell.finished WHERE event = events[n] AND lane = lanes[n]
             RETURNING * INTO earlier;
@@ -44,6 +46,15 @@ LANGUAGE sql AS $$
      WHERE id = ANY (events) AND body IS NOT NULL
 $$;
 
+-- As a lease that ends at once, so that what is parked behind them is let go.
+CREATE FUNCTION hookwell.give_up(ids bigint[]) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    UPDATE hookwell.work SET token = 0, attempts = attempts + 1 WHERE id = ANY (ids);
+    PERFORM hookwell.record(ids, array_fill(0::bigint, ARRAY[cardinality(ids)]),
+                            array_fill('skipped'::text, ARRAY[cardinality(ids)]), NULL, NULL, NULL, NULL);
+END $$;
+
 -- Removes bodies and outputs, and returns from how many events. An event that is still owed is
 -- left alone, unless `cancel` gives its waiting deliveries up. A dead delivery cannot be replayed
 -- without its body, so it becomes skipped.
@@ -52,12 +63,9 @@ LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM hookwell.lock_queue();
     IF cancel THEN
-        -- As a lease that ends at once, so that what is parked behind them is let go.
-        UPDATE hookwell.work SET token = 0, attempts = attempts + 1
-         WHERE event = ANY (events) AND coalesce(lease_until, '-infinity') <= now();
-        PERFORM hookwell.record(array_agg(id), array_agg(token), array_agg('skipped'::text),
-                                NULL, NULL, NULL, NULL)
-           FROM hookwell.work WHERE token = 0 HAVING count(*) > 0;
+        PERFORM hookwell.give_up(ARRAY(
+            SELECT id FROM hookwell.work
+             WHERE event = ANY (events) AND coalesce(lease_until, '-infinity') <= now()));
     END IF;
     events := ARRAY(SELECT unnest(events)
                     EXCEPT SELECT event FROM hookwell.work WHERE event = ANY (events));

@@ -86,6 +86,14 @@ void json_put_text(struct json_writer *writer, const char *name, const char *tex
         yajl_gen_null(yajl);
 }
 
+void json_put_texts(struct json_writer *writer, const char *name, const struct strings *texts)
+{
+    json_open_array(writer, name);
+    for (size_t i = 0; i < texts->count; i++)
+        json_put_text(writer, NULL, texts->items[i]);
+    json_close_array(writer);
+}
+
 void json_put_number(struct json_writer *writer, const char *name, int64_t number)
 {
     yajl_gen_integer(named(writer, name), number);

@@ -16,6 +16,7 @@ void json_close_array(struct json_writer *writer);
 
 /* `text` must be valid UTF-8; see text.h. NULL is written as null, as are NO_BYTES and no time. */
 void json_put_text(struct json_writer *writer, const char *name, const char *text);
+void json_put_texts(struct json_writer *writer, const char *name, const struct strings *texts);
 void json_put_number(struct json_writer *writer, const char *name, int64_t number);
 void json_put_boolean(struct json_writer *writer, const char *name, bool value);
 void json_put_time(struct json_writer *writer, const char *name, usec instant);

@@ -199,3 +199,15 @@ bool text_has_word(const char *words, const char *word)
             return true;
     return false;
 }
+
+struct strings text_split(struct arena *arena, const char *text, const char *separator)
+{
+    struct strings items = { 0 };
+
+    for (struct bytes rest = bytes_of(text); rest.data;) {
+        const struct bytes item = bytes_trim(bytes_cut(&rest, separator));
+        if (item.len)
+            APPEND(arena, &items, bytes_dup(arena, item));
+    }
+    return items;
+}

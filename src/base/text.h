@@ -38,6 +38,9 @@ struct bytes text_without_bom(struct bytes text);
 const char *text_nearest(const char *word, const struct strings *words);
 
 const char *text_join(struct arena *arena, const struct strings *words, const char *separator);
+
+/* The trimmed items that are not empty. `text` may be NULL. */
+struct strings text_split(struct arena *arena, const char *text, const char *separator);
 bool text_listed(const struct strings *words, const char *word);
 
 /* `words` are separated by spaces. Either may be NULL. */

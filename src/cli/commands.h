@@ -3,6 +3,13 @@
 
 #include "cli/command.h"
 
+extern const struct command command_emit;
+extern const struct command command_endpoint_add;
+extern const struct command command_endpoint_disable;
+extern const struct command command_endpoint_enable;
+extern const struct command command_endpoint_list;
+extern const struct command command_endpoint_remove;
+extern const struct command command_endpoint_rotate;
 extern const struct command command_erase;
 extern const struct command command_events;
 extern const struct command command_migrate;

@@ -31,8 +31,8 @@ static void count_pending(struct arena *arena, const struct stored_event *stored
         if (!bytes_is(bytes_of(delivery->state), "pending"))
             continue;
         tally->pending++;
-        if (!text_listed(&tally->routes, delivery->route))
-            APPEND(arena, &tally->routes, arena_strdup(arena, delivery->route));
+        if (!text_listed(&tally->routes, lane_label(arena, delivery->lane)))
+            APPEND(arena, &tally->routes, arena_strdup(arena, lane_label(arena, delivery->lane)));
     }
 }
 

@@ -27,7 +27,9 @@ static void write_deliveries(struct json_writer *json, const struct stored_event
         const struct stored_delivery *delivery = &stored->deliveries.items[i];
         json_open_object(json, NULL);
         json_put_number(json, "id", delivery->id);
-        json_put_text(json, "route", delivery->route);
+        json_put_text(json, "route", lane_endpoint(delivery->lane) ? NULL : delivery->lane);
+        json_put_raw(json, "endpoint",
+                     lane_endpoint(delivery->lane) ? bytes_of(delivery->lane + 1) : NO_BYTES);
         json_put_text(json, "state", delivery->state);
         json_put_number(json, "attempts", delivery->attempt_count);
         json_put_time(json, "next_attempt_at", delivery->next_attempt_at);

@@ -27,7 +27,8 @@ static const char *summarise_deliveries(struct arena *arena, const struct stored
     struct buffer summary = { .arena = arena };
 
     for (size_t i = 0; i < stored->deliveries.count; i++)
-        buffer_printf(&summary, "%s%s:%s", i ? " " : "", stored->deliveries.items[i].route,
+        buffer_printf(&summary, "%s%s:%s", i ? " " : "",
+                      lane_label(arena, stored->deliveries.items[i].lane),
                       stored->deliveries.items[i].state);
     return summary.data;
 }

@@ -19,6 +19,7 @@ const struct flag filter_flags[] = {
     { .name = "event-id", .value = "TEXT", .help = "only with this id of the provider's" },
     { .name = "origin", .value = "ORIGIN", .help = "one of: " ORIGINS },
     { .name = "route", .value = "NAME", .help = "only this route's" },
+    { .name = "endpoint", .value = "ID", .help = "only this endpoint's" },
     { .name = "state", .value = "STATE", .help = "with a delivery that is: " STATES },
     { .name = "since", .value = "TIME", .help = "received since a date, a time or a duration ago" },
     { .name = "until", .value = "TIME", .help = "received before then" },
@@ -62,8 +63,17 @@ bool filter_read(const struct invocation *call, struct event_filter *filter, str
         .account = read_name(call, "account"),
         .object = read_name(call, "object"),
         .event_id = read_name(call, "event-id"),
-        .route = read_name(call, "route"),
+        .lane = read_name(call, "route"),
     };
+
+    const char *endpoint = flag_value(call, "endpoint");
+    int64_t id = 0;
+    if (endpoint && filter->lane)
+        return error_set(err, ERR_INVALID, "give --route or --endpoint, not both");
+    if (endpoint && !argument_id(endpoint, "an endpoint's number", &id, err))
+        return false;
+    if (endpoint)
+        filter->lane = lane_of_endpoint(call->arena, id);
     return check_source(call, filter->source, err) &&
            read_choice(call, "state", STATES, &filter->state, err) &&
            read_choice(call, "origin", ORIGINS, &filter->origin, err) &&

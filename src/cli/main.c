@@ -26,6 +26,13 @@ const struct command *const commands[] = {
     &command_recheck,
     &command_verify,
     &command_simulate,
+    &command_emit,
+    &command_endpoint_add,
+    &command_endpoint_list,
+    &command_endpoint_rotate,
+    &command_endpoint_disable,
+    &command_endpoint_enable,
+    &command_endpoint_remove,
     NULL,
 };
 

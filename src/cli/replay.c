@@ -22,7 +22,7 @@ static const struct stored_delivery *delivery_to(const struct stored_event *stor
                                                  const char *route)
 {
     for (size_t i = 0; i < stored->deliveries.count; i++)
-        if (strcmp(stored->deliveries.items[i].route, route) == 0)
+        if (strcmp(stored->deliveries.items[i].lane, route) == 0)
             return &stored->deliveries.items[i];
     return NULL;
 }
@@ -36,15 +36,16 @@ static void plan_again(struct replayer *replayer, struct arena *arena,
     for (size_t i = 0; i < stored->deliveries.count; i++) {
         const struct stored_delivery *delivery = &stored->deliveries.items[i];
         const struct bytes state = bytes_of(delivery->state);
-        if ((replayer->route && strcmp(replayer->route, delivery->route) != 0) ||
+        if ((replayer->route && strcmp(replayer->route, delivery->lane) != 0) ||
             (replayer->state && !bytes_is(state, replayer->state)) ||
-            !config_route(replayer->call->config, delivery->route))
+            (!lane_endpoint(delivery->lane) &&
+             !config_route(replayer->call->config, delivery->lane)))
             continue;
         if (bytes_is(state, "pending") || bytes_is(state, "running"))
             replayer->owed++;
         else
             APPEND(arena, plan,
-                   (struct replay){ stored->id, delivery->route,
+                   (struct replay){ stored->id, delivery->lane,
                                     particular && bytes_is(state, "skipped") });
     }
 }
@@ -87,7 +88,8 @@ static bool replay_page(struct replayer *replayer, struct selection *selection, 
         }
     }
     for (size_t i = 0; i < plan.count && replayer->dry_run && !replayer->call->json; i++)
-        output_line("event %" PRId64 " to %s", plan.items[i].event, plan.items[i].lane);
+        output_line("event %" PRId64 " to %s", plan.items[i].event,
+                    lane_label(&selection->arena, plan.items[i].lane));
 
     int64_t queued = (int64_t)plan.count;
     if (!replayer->dry_run && plan.count && !upkeep_replay(replayer->call->db, &plan, &queued, err))
@@ -123,14 +125,14 @@ static bool run(struct invocation *call, struct error *err)
         return false;
 
     struct replayer replayer = { .call = call,
-                                 .route = selection.filter.route,
+                                 .route = selection.filter.lane,
                                  .state = selection.filter.state,
                                  .dry_run = flag_value(call, "dry-run") };
-    if (replayer.route && !config_route(call->config, replayer.route))
+    if (flag_value(call, "route") && !config_route(call->config, replayer.route))
         return error_set(err, ERR_INVALID, "%s has no [route %s]", call->config->path,
                          replayer.route);
-    if (!replayer.state)
-        selection.filter.route = NULL; /* a new route has no deliveries to be found by */
+    if (!replayer.state && flag_value(call, "route"))
+        selection.filter.lane = NULL; /* a new route has no deliveries to be found by */
     do {
         if (!selection_next(&selection, err) || !replay_page(&replayer, &selection, err))
             return false;

@@ -49,8 +49,9 @@ static void print_request(struct arena *arena, const struct event *event)
 static void print_delivery(struct arena *arena, const struct stored_delivery *delivery)
 {
     putchar('\n');
-    output_line("Delivery %" PRId64 " to %s: %s%s%s", delivery->id, delivery->route,
-                delivery->state, delivery->next_attempt_at ? ", due at " : "",
+    output_line("Delivery %" PRId64 " to %s: %s%s%s", delivery->id,
+                lane_label(arena, delivery->lane), delivery->state,
+                delivery->next_attempt_at ? ", due at " : "",
                 delivery->next_attempt_at ? clock_format(arena, delivery->next_attempt_at) : "");
     for (size_t i = 0; i < delivery->attempts.count; i++) {
         const struct stored_attempt *attempt = &delivery->attempts.items[i];
@@ -97,7 +98,7 @@ static bool run(struct invocation *call, struct error *err)
     for (size_t i = 0; i < stored.deliveries.count; i++)
         print_delivery(call->arena, &stored.deliveries.items[i]);
     if (stored.deliveries.count == 0)
-        puts("\nIt has no deliveries: no route fitted it when it arrived.");
+        puts("\nIt has no deliveries: no route or endpoint fitted it at the time.");
     return true;
 }
 

@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "health/health.h"
+#include "store/lane.h"
 
 #include <stdio.h>
 
@@ -48,7 +49,7 @@ static void print_routes(const struct invocation *call, const struct figures *fi
     TABLE_ROW(&table, "ROUTE", "PENDING", "DUE", "RUNNING", "DEAD");
     for (size_t i = 0; i < lanes.count; i++) {
         const struct lane_figures *lane = &lanes.items[i];
-        TABLE_ROW(&table, lane->name, output_number(arena, lane->waiting),
+        TABLE_ROW(&table, lane_label(arena, lane->name), output_number(arena, lane->waiting),
                   output_number(arena, lane->due), output_number(arena, lane->running),
                   output_number(arena, lane->dead));
     }
@@ -120,10 +121,7 @@ static void write_status(const struct invocation *call, const struct health *hea
     json_put_time(json, "last_sweep_at", health->figures.last_sweep_at);
     write_sources(call, health);
     write_routes(call, &health->figures);
-    json_open_array(json, "warnings");
-    for (size_t i = 0; i < health->warnings.count; i++)
-        json_put_text(json, NULL, health->warnings.items[i]);
-    json_close_array(json);
+    json_put_texts(json, "warnings", &health->warnings);
     json_open_array(json, "troubles");
     for (size_t i = 0; i < health->troubles.count; i++) {
         const struct trouble *trouble = &health->troubles.items[i];

@@ -18,6 +18,7 @@ static const struct {
     [SECTION_HOOKWELL] = { "hookwell", false },
     [SECTION_SOURCE] = { "source", true },
     [SECTION_ROUTE] = { "route", true },
+    [SECTION_SENDER] = { "sender", false },
 };
 
 static bool is_key(const char *written, const char *key, bool as_file)
@@ -196,6 +197,8 @@ static bool read_section(struct arena *arena, struct config *config, enum sectio
     case SECTION_HOOKWELL:
         return apply_section(arena, config, section, &origin, (char *)config, err) &&
                check_hookwell(arena, config, &origin, err);
+    case SECTION_SENDER:
+        return apply_section(arena, config, section, &origin, (char *)&config->sender, err);
     case SECTION_SOURCE:
         if (!apply_section(arena, config, section, &origin, (char *)&source, err) ||
             !check_source(arena, config, &source, &origin, err))

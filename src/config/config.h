@@ -1,6 +1,7 @@
 /* config.h - the configuration, read and checked whole. Nothing changes it afterwards. */
 #pragma once
 
+#include "net/guard.h"
 #include "provider/api.h"
 
 #include <sys/stat.h>
@@ -61,6 +62,11 @@ struct route {
     enum stale_policy stale;
 };
 
+struct sender {
+    struct route route; /* its timeout, retry and concurrency */
+    struct guard guard;
+};
+
 /* A file that the configuration was read from, as it was then. */
 struct config_file {
     const char *path;
@@ -92,6 +98,7 @@ struct config {
     struct {
         LIST_OF(struct route);
     } routes;
+    struct sender sender;
 };
 
 /* The first of: `given`, $HOOKWELL_CONFIG, the path in .hthookwell beside the program, the

@@ -5,6 +5,7 @@
 #define HOOKWELL(...) ROW(SECTION_HOOKWELL, struct config, __VA_ARGS__)
 #define SOURCE(...) ROW(SECTION_SOURCE, struct source, __VA_ARGS__)
 #define ROUTE(...) ROW(SECTION_ROUTE, struct route, __VA_ARGS__)
+#define SENDER(...) ROW(SECTION_SENDER, struct sender, __VA_ARGS__)
 
 #define DEFAULT_RETRY "30s, 2m, 8m, 32m, 2h, 6h, 12h, 24h, 24h"
 
@@ -80,6 +81,14 @@ const struct setting settings[] = {
       .highest = 256 },
     { ROUTE("retry", SETTING_DURATIONS, retry), .fallback = DEFAULT_RETRY },
     { ROUTE("stale", SETTING_CHOICE, stale), .fallback = "deliver", .choices = "deliver, skip" },
+
+    { SENDER("timeout", SETTING_DURATION, route.timeout), .fallback = "15s", .lowest = MILLISECOND,
+      .highest = HOUR },
+    { SENDER("retry", SETTING_DURATIONS, route.retry), .fallback = DEFAULT_RETRY },
+    { SENDER("concurrency", SETTING_NUMBER, route.concurrency), .fallback = "16", .lowest = 1,
+      .highest = 256 },
+    { SENDER("allow_http", SETTING_BOOLEAN, guard.allow_http), .fallback = "no" },
+    { SENDER("allow_networks", SETTING_NETWORKS, guard.allowed) },
 };
 
 const size_t settings_count = COUNT_OF(settings);

@@ -8,6 +8,7 @@ enum section {
     SECTION_HOOKWELL,
     SECTION_SOURCE,
     SECTION_ROUTE,
+    SECTION_SENDER,
 };
 
 enum setting_type {
@@ -26,6 +27,7 @@ enum setting_type {
     SETTING_INTERVAL,  /* usec, or NEVER for "none" and "off" */
     SETTING_TIME,      /* usec: an instant, or less than zero for a duration */
     SETTING_DURATIONS, /* struct durations */
+    SETTING_NETWORKS,  /* struct network_list */
     SETTING_PROVIDER,  /* const struct provider * */
     SETTING_MATCH,     /* struct match_list */
 };

@@ -16,7 +16,7 @@
 bool setting_is_repeatable(const struct setting *setting)
 {
     return setting->type == SETTING_TEXTS || setting->type == SETTING_LIST ||
-           setting->type == SETTING_MATCH;
+           setting->type == SETTING_MATCH || setting->type == SETTING_NETWORKS;
 }
 
 /* Its place among the words of `choices`, or -1. */
@@ -135,6 +135,22 @@ static bool parse_time(const char *value, usec *time, struct error *err)
     return true;
 }
 
+static bool parse_networks(struct arena *arena, const char *value, struct network_list *list,
+                           struct error *err)
+{
+    struct strings items = { 0 };
+
+    if (strcasecmp(value, "none") != 0 && !parse_list(arena, value, &items, err))
+        return false;
+    for (size_t i = 0; i < items.count; i++) {
+        struct network network;
+        if (!network_parse(items.items[i], &network, err))
+            return false;
+        APPEND(arena, list, network);
+    }
+    return true;
+}
+
 static bool parse_provider(struct arena *arena, const char *value, const struct provider **provider,
                            struct error *err)
 {
@@ -226,6 +242,8 @@ bool setting_apply(struct arena *arena, const struct setting *setting, const cha
         return parse_time(value, &FIELD(usec), err);
     case SETTING_DURATIONS:
         return parse_durations(arena, value, &FIELD(struct durations), err);
+    case SETTING_NETWORKS:
+        return parse_networks(arena, value, &FIELD(struct network_list), err);
     case SETTING_PROVIDER:
         return parse_provider(arena, value, &FIELD(const struct provider *), err);
     case SETTING_MATCH:

@@ -1,6 +1,8 @@
 #include "health/health.h"
 
 #include "base/units.h"
+#include "store/endpoints.h"
+#include "store/lane.h"
 
 #include <inttypes.h>
 
@@ -19,6 +21,7 @@ const char *trouble_name(enum trouble_kind kind)
         [TROUBLE_SWEEP] = "sweep",         [TROUBLE_DEAD] = "dead",
         [TROUBLE_BACKLOG] = "backlog",     [TROUBLE_ORPHANS] = "orphans",
         [TROUBLE_RECONCILE] = "reconcile", [TROUBLE_GAP] = "gap",
+        [TROUBLE_ENDPOINT] = "endpoint",
     };
     return names[kind];
 }
@@ -61,18 +64,20 @@ static void judge_sweep(const struct judge *judge)
 static void judge_lane(const struct judge *judge, const struct lane_figures *lane)
 {
     const usec patience = SLOW_BACKLOG + judge->config->sweep_every;
+    const bool is_sender = bytes_is(bytes_of(lane->name), LANE_OF_ENDPOINTS);
+    const char *who = is_sender ? "the sender" : arena_printf(judge->arena, "route %s", lane->name);
 
     if (lane->dead)
         report(judge, TROUBLE_DEAD, lane->name,
-               "route %s has given up on %s; see \"hookwell events --state dead\"", lane->name,
+               "%s has given up on %s; see \"hookwell events --state dead\"", who,
                deliveries(judge, lane->dead));
-    if (lane->waiting && !config_route(judge->config, lane->name))
+    if (lane->waiting && !is_sender && !config_route(judge->config, lane->name))
         report(judge, TROUBLE_ORPHANS, lane->name,
                "route %s is not in the configuration, and has %s waiting for its return",
                lane->name, deliveries(judge, lane->waiting));
     else if (lane->due && judge->health->figures.now - lane->oldest_due_at > patience)
-        report(judge, TROUBLE_BACKLOG, lane->name, "route %s has %s due, the oldest for %s",
-               lane->name, deliveries(judge, lane->due), age_of(judge, lane->oldest_due_at));
+        report(judge, TROUBLE_BACKLOG, lane->name, "%s has %s due, the oldest for %s", who,
+               deliveries(judge, lane->due), age_of(judge, lane->oldest_due_at));
 }
 
 static void judge_stream(const struct judge *judge, const struct source *source,
@@ -110,6 +115,22 @@ static void judge_source(const struct judge *judge, const struct source *source)
     }
 }
 
+static bool judge_endpoints(const struct judge *judge, struct db *db, struct error *err)
+{
+    const struct endpoint_filter filter = { .disabled_by_us = true, .limit = 100 };
+    struct endpoint_list disabled;
+
+    if (!endpoints_list(db, judge->arena, filter, &disabled, err))
+        return false;
+    for (size_t i = 0; i < disabled.count; i++) {
+        const struct endpoint *endpoint = &disabled.items[i];
+        report(judge, TROUBLE_ENDPOINT, lane_of_endpoint(judge->arena, endpoint->id),
+               "endpoint %" PRId64 " is disabled, because %s; enable, disable or remove it",
+               endpoint->id, endpoint->disabled_reason);
+    }
+    return true;
+}
+
 usec health_reconciled_until(const struct health *health, const struct source *source)
 {
     usec until = source->api.streams.count ? NEVER : 0;
@@ -138,5 +159,5 @@ bool health_examine(struct arena *arena, const struct config *config, struct db 
     judge_sweep(&judge);
     for (size_t i = 0; i < health->figures.lanes.count; i++)
         judge_lane(&judge, &health->figures.lanes.items[i]);
-    return true;
+    return judge_endpoints(&judge, db, err);
 }

@@ -12,6 +12,7 @@ enum trouble_kind {
     TROUBLE_ORPHANS,
     TROUBLE_RECONCILE,
     TROUBLE_GAP,
+    TROUBLE_ENDPOINT,
 };
 
 struct trouble {

@@ -1,17 +1,27 @@
 #include "net/transfer.h"
 
 #include <curl/curl.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    IDLE_CONNECTIONS = 64
+    IDLE_CONNECTIONS = 128
+};
+
+/* A connection is judged only when it is made, so it is reused only under the same rules. */
+struct guarded_pool {
+    struct bytes allowed;
+    CURLSH *connections;
 };
 
 struct net_state {
     struct arena *arena;
     CURLM *multi;
     size_t running;
+    struct {
+        LIST_OF(struct guarded_pool);
+    } pools;
 };
 
 struct transfer {
@@ -19,6 +29,9 @@ struct transfer {
     CURL *curl; /* NULL once it has ended */
     struct curl_slist *headers;
     size_t reply_limit;
+    const struct guard *guard;
+    const char *refusal;
+    bool tried_to_connect;
     struct buffer body;
     struct reply reply;
     char failure[CURL_ERROR_SIZE];
@@ -44,6 +57,8 @@ void net_cleanup(struct net *net)
     if (!net->state)
         return;
     curl_multi_cleanup(net->state->multi);
+    for (size_t i = 0; i < net->state->pools.count; i++)
+        curl_share_cleanup(net->state->pools.items[i].connections);
     curl_global_cleanup();
     arena_delete(net->state->arena);
     net->state = NULL;
@@ -75,6 +90,58 @@ static size_t on_header(char *data, size_t one, size_t size, void *context)
         APPEND(arena, headers,
                (struct http_header){ bytes_dup(arena, name), bytes_dup(arena, bytes_trim(value)) });
     return one * size;
+}
+
+static curl_socket_t on_connect(void *context, curlsocktype purpose, struct curl_sockaddr *target)
+{
+    struct transfer *transfer = context;
+    const struct address address = address_of_socket(&target->addr);
+    const char *refusal = guard_refuses_address(transfer->body.arena, transfer->guard, &address);
+
+    (void)purpose;
+    if (refusal) {
+        transfer->refusal = refusal;
+        return CURL_SOCKET_BAD;
+    }
+    transfer->tried_to_connect = true;
+    return socket(target->family, target->socktype | SOCK_CLOEXEC, target->protocol);
+}
+
+/* Or a command would inherit the connection. */
+static int on_socket(void *context, curl_socket_t fd, curlsocktype purpose)
+{
+    (void)context;
+    (void)purpose;
+    fcntl(fd, F_SETFD, FD_CLOEXEC);
+    return CURL_SOCKOPT_OK;
+}
+
+static CURLSH *pool_for(struct net_state *net, const struct guard *guard)
+{
+    const struct bytes allowed = { (const char *)guard->allowed.items,
+                                   guard->allowed.count * sizeof(struct network) };
+
+    for (size_t i = 0; i < net->pools.count; i++)
+        if (bytes_equal(net->pools.items[i].allowed, allowed))
+            return net->pools.items[i].connections;
+
+    const struct guarded_pool pool = { bytes_copy(net->arena, allowed), curl_share_init() };
+    if (!pool.connections ||
+        curl_share_setopt(pool.connections, CURLSHOPT_SHARE, CURL_LOCK_DATA_CONNECT) != CURLSHE_OK)
+        abort();
+    APPEND(net->arena, &net->pools, pool);
+    return pool.connections;
+}
+
+static void apply_guard(struct transfer *transfer, const struct guard *guard)
+{
+    CURL *curl = transfer->curl;
+
+    transfer->guard = guard;
+    curl_easy_setopt(curl, CURLOPT_PROXY, ""); /* a proxy would connect for us, unjudged */
+    curl_easy_setopt(curl, CURLOPT_SHARE, pool_for(transfer->net, guard));
+    curl_easy_setopt(curl, CURLOPT_OPENSOCKETFUNCTION, on_connect);
+    curl_easy_setopt(curl, CURLOPT_OPENSOCKETDATA, transfer);
 }
 
 static struct curl_slist *header_lines(struct arena *arena, const struct http_headers *headers)
@@ -120,6 +187,12 @@ struct transfer *transfer_start(struct net *net, struct arena *arena,
     if (!curl)
         abort();
     describe_request(transfer, request);
+    if (request->guard)
+        apply_guard(transfer, request->guard);
+#if LIBCURL_VERSION_NUM >= 0x075700
+    curl_easy_setopt(curl, CURLOPT_QUICK_EXIT, 1L); /* never wait for a slow name lookup to end */
+#endif
+    curl_easy_setopt(curl, CURLOPT_SOCKOPTFUNCTION, on_socket);
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl, CURLOPT_PRIVATE, transfer);
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, transfer->failure);
@@ -167,6 +240,10 @@ static void end_transfer(CURL *curl, CURLcode code)
                                                       : TRANSFER_FAILED;
     if (reply->state == TRANSFER_CUT_OFF)
         reply->failure = "the reply is too large";
+    if (transfer->refusal && !transfer->tried_to_connect) {
+        reply->state = TRANSFER_REFUSED;
+        reply->failure = transfer->refusal;
+    }
     transfer_cancel(transfer);
 }
 

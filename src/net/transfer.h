@@ -5,6 +5,7 @@
 
 #include "base/http.h"
 #include "base/waiting.h"
+#include "net/guard.h"
 
 /* Start it zeroed. libcurl is set up by the first transfer. */
 struct net {
@@ -18,7 +19,8 @@ struct outgoing {
     struct bytes body;
     usec timeout;
     size_t reply_limit;
-    const char *ca_file; /* NULL for the system's */
+    const char *ca_file;       /* NULL for the system's */
+    const struct guard *guard; /* for a URL that is not trusted */
 };
 
 enum transfer_state {
@@ -26,6 +28,7 @@ enum transfer_state {
     TRANSFER_ANSWERED,
     TRANSFER_CUT_OFF, /* answered, with more than reply_limit */
     TRANSFER_TIMED_OUT,
+    TRANSFER_REFUSED, /* by the guard */
     TRANSFER_FAILED,
 };
 

@@ -67,18 +67,18 @@ static void add_filter(struct statement *statement, const struct event_filter *f
     add_clause(statement, "AND object =", param_text(filter->object));
     add_clause(statement, "AND received_at >=", param_time(filter->since));
     add_clause(statement, "AND received_at <", param_time(filter->until));
-    if (filter->route || filter->state) {
+    if (filter->lane || filter->state) {
         buffer_add_text(&statement->sql,
                         " AND id IN (SELECT event FROM hookwell.delivery WHERE true");
-        add_clause(statement, "AND lane =", param_text(filter->route));
+        add_clause(statement, "AND lane =", param_text(filter->lane));
         add_clause(statement, "AND state =", param_text(filter->state));
         buffer_add_text(&statement->sql, ")");
     }
 }
 
 static const char sql_deliveries[] =
-    "SELECT array_position($1, event) AS place, id, route, state, attempts, next_attempt_at"
-    "  FROM hookwell.deliveries WHERE event = ANY ($1) ORDER BY id";
+    "SELECT array_position($1, event) AS place, id, lane, state, attempts, next_attempt_at"
+    "  FROM hookwell.delivery WHERE event = ANY ($1) ORDER BY id";
 
 static bool load_deliveries(struct db *db, struct arena *arena, const struct stored_events *events,
                             struct error *err)
@@ -94,7 +94,7 @@ static bool load_deliveries(struct db *db, struct arena *arena, const struct sto
         struct stored_event *event = &events->items[row_number(row, "place") - 1];
         const struct stored_delivery delivery = {
             .id = row_number(row, "id"),
-            .route = row_text(row, "route"),
+            .lane = row_text(row, "lane"),
             .state = row_text(row, "state"),
             .attempt_count = (int)row_number(row, "attempts"),
             .next_attempt_at = row_time(row, "next_attempt_at"),

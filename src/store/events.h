@@ -3,6 +3,7 @@
 
 #include "provider/event.h"
 #include "store/db.h"
+#include "store/lane.h"
 
 struct stored_attempt {
     int number;
@@ -14,7 +15,7 @@ struct stored_attempt {
 
 struct stored_delivery {
     int64_t id;
-    const char *route;
+    const char *lane;
     const char *state;
     int attempt_count;
     usec next_attempt_at;
@@ -47,8 +48,8 @@ struct event_filter {
     const char *origin;
     const char *account;
     const char *object;
-    const char *route;
-    const char *state; /* of a delivery; of `route`'s, if that is set */
+    const char *lane;
+    const char *state; /* of a delivery; of `lane`'s, if that is set */
     usec since;
     usec until;
 };

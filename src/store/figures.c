@@ -32,16 +32,22 @@ static bool read_sources(struct db *db, struct arena *arena, struct figures *fig
     return rows != NULL;
 }
 
+/* What a disabled or paused endpoint is owed is not due. */
 static const char sql_lanes[] =
-    "SELECT * FROM (SELECT lane, count(*) FILTER (WHERE state = 'pending') AS waiting,"
-    "                      count(*) FILTER (WHERE next_attempt_at <= now()) AS due,"
-    "                      count(*) FILTER (WHERE state = 'running') AS running,"
-    "                      min(next_attempt_at) FILTER (WHERE next_attempt_at <= now())"
-    "                          AS oldest_due_at"
-    "                 FROM hookwell.open_delivery GROUP BY lane) open"
+    "SELECT regexp_replace(lane, '^@.*', '@') AS lane, sum(waiting)::bigint AS waiting,"
+    "       (sum(due) FILTER (WHERE held IS NOT TRUE))::bigint AS due,"
+    "       sum(running)::bigint AS running, sum(dead)::bigint AS dead,"
+    "       min(oldest_due_at) FILTER (WHERE held IS NOT TRUE) AS oldest_due_at"
+    "  FROM (SELECT lane, count(*) FILTER (WHERE state = 'pending') AS waiting,"
+    "               count(*) FILTER (WHERE next_attempt_at <= now()) AS due,"
+    "               count(*) FILTER (WHERE state = 'running') AS running,"
+    "               min(next_attempt_at) FILTER (WHERE next_attempt_at <= now()) AS oldest_due_at"
+    "          FROM hookwell.open_delivery GROUP BY lane) open"
     "  FULL JOIN (SELECT lane, count(*) AS dead FROM hookwell.finished"
     "              WHERE state = 'dead' GROUP BY lane) dead USING (lane)"
-    " ORDER BY lane";
+    "  LEFT JOIN (SELECT id, NOT enabled OR paused_until > now() AS held FROM hookwell.endpoint) e"
+    "    ON id = hookwell.endpoint_of(lane)"
+    " GROUP BY 1 ORDER BY 1";
 
 static bool read_lanes(struct db *db, struct arena *arena, struct figures *figures,
                        struct error *err)

@@ -37,9 +37,15 @@ static void add_delivery(struct claim *claim, struct row row)
         .stale = row_boolean(row, "stale"),
         .skippable = row_boolean(row, "skippable"),
         .stored = row_event(row),
+        .url = row_text(row, "url"),
+        .was_failing = row_boolean(row, "was_failing"),
     };
     const struct event *event = &delivery.stored.event;
 
+    const char *const secrets[] = { row_text(row, "old_secret"), row_text(row, "secret") };
+    for (size_t i = 0; i < COUNT_OF(secrets); i++)
+        if (secrets[i])
+            APPEND(claim->arena, &delivery.secrets, secrets[i]);
     delivery.payload = event_payload(claim->arena, event->body, event->wrapped);
     APPEND(claim->arena, &claim->deliveries, delivery);
 }

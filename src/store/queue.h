@@ -14,6 +14,10 @@ struct delivery {
     bool skippable; /* stale in a way that "stale = skip" may act on */
     struct stored_event stored;
     struct bytes payload;
+
+    const char *url; /* these are its endpoint's, if it has one */
+    struct strings secrets;
+    bool was_failing;
 };
 
 /* One slot's work: a delivery, or several that will share a transaction. */
@@ -53,7 +57,8 @@ struct result_list {
     LIST_OF(struct result);
 };
 
-/* What a sweeper can take from one lane now. */
+/* What a sweeper can take from one lane now. LANE_OF_ENDPOINTS comes last; for it `concurrency` is
+ * each endpoint's, and `batch` the part of `room` that only endpoints with nothing running get. */
 struct lane_offer {
     const char *lane;
     int concurrency; /* across all sweepers */

@@ -5,7 +5,7 @@
 
 /* The number of files in sql/. */
 enum {
-    SCHEMA_VERSION = 6
+    SCHEMA_VERSION = 7
 };
 
 /* Fails unless the database has exactly this program's version. */

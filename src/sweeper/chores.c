@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "state/ring.h"
+#include "store/endpoints.h"
 #include "store/figures.h"
 
 #include <sys/utsname.h>
@@ -22,8 +23,14 @@ bool chores_step(struct chores *chores, const struct config *config, struct db *
         if (!note_sweep(db, err))
             return false;
         chores->next_round = clock_monotonic() + config->sweep_every;
-        chores->pruning = true;
+        chores->pruning = chores->forgetting = true;
         ring_expire(config);
+    }
+    if (chores->forgetting) {
+        int64_t given_up = 0;
+        const bool fine = endpoints_forget_removed(db, &given_up, err);
+        chores->forgetting = given_up;
+        return fine;
     }
     if (!chores->pruning)
         return true;

@@ -7,7 +7,8 @@
 #include <string.h>
 
 enum {
-    LARGEST_BATCH = 256
+    LARGEST_BATCH = 256,
+    MOST_SENDING = 512, /* within the usual limit of 1024 descriptors */
 };
 
 #define QUICK_BATCH (100 * MILLISECOND)
@@ -167,25 +168,40 @@ static struct lane_offer offer_for(struct crew *crew, const struct config *confi
     /* A quick function gains more from one batch than from several connections. */
     for (size_t i = 0; batches && i < crew->jobs.count; i++) {
         const struct job *job = crew->jobs.items[i];
-        if (strcmp(job->route->name, route->name) == 0 &&
+        if (strcmp(job->claim->lane, route->name) == 0 &&
             clock_monotonic() < job->started + POOL_PATIENCE)
             offer.room = 0;
     }
     return offer;
 }
 
+static struct lane_offer offer_for_endpoints(const struct crew *crew, const struct config *config)
+{
+    const struct route *sender = &config->sender.route;
+    struct lane_offer offer = { LANE_OF_ENDPOINTS, sender->concurrency, MOST_SENDING,
+                                MOST_SENDING / 2, (int)sender->retry.count + 1 };
+
+    for (size_t i = 0; i < crew->jobs.count; i++)
+        offer.room -= crew->jobs.items[i]->handler == &handler_endpoint;
+    return offer;
+}
+
 static void hire(struct crew *crew, const struct config *config, struct claim *claim)
 {
-    const struct route *route = config_route(config, claim->lane);
+    const int64_t endpoint = lane_endpoint(claim->lane);
+    const struct route *route =
+        endpoint ? &config->sender.route : config_route(config, claim->lane);
     struct job *job = NEW(claim->arena, struct job);
 
     *job = (struct job){
         .workshop = &crew->workshop,
         .config = config_retain(config),
         .route = route,
-        .handler = route->exec  ? &handler_exec
-                   : route->url ? &handler_url
-                                : &handler_sql,
+        .note.id = endpoint,
+        .handler = endpoint      ? &handler_endpoint
+                   : route->exec ? &handler_exec
+                   : route->url  ? &handler_url
+                                 : &handler_sql,
         .claim = claim,
         .started = clock_monotonic(),
     };
@@ -222,7 +238,11 @@ bool crew_turn(struct crew *crew, const struct config *config, bool claiming, st
     struct turn turn = { .lease = crew->lease, .results = crew->results.list };
     for (size_t i = 0; claiming && i < config->routes.count; i++)
         APPEND(&arena, &turn.offers, offer_for(crew, config, &config->routes.items[i]));
+    if (claiming)
+        APPEND(&arena, &turn.offers, offer_for_endpoints(crew, config));
     crew->has_news = false;
+    if (crew->results.notes.count && !endpoints_note(crew->workshop.db, &crew->results.notes, err))
+        return false;
     if ((claiming || turn.results.count) &&
         !queue_turn(crew->workshop.db, &arena, &turn, &claims, err))
         return false;

@@ -21,9 +21,9 @@ static void start(struct job *job)
     job->process = process_start(arena, &job->workshop->guardian, &order, &err);
     if (job->process)
         return;
-    job->ending.kind = err.kind == ERR_PERMANENT ? ENDING_FAILURE : ENDING_NOT_STARTED;
-    job->ending.outcome = err.kind == ERR_PERMANENT ? "not started" : NULL;
-    job->ending.output = bytes_copy(arena, bytes_of(err.message));
+    job_fail(job, "not started", &err);
+    if (err.kind != ERR_PERMANENT)
+        job->ending = (struct ending){ .kind = ENDING_NOT_STARTED, .output = job->ending.output };
 }
 
 static void advance(struct job *job)

@@ -7,10 +7,6 @@
 
 #include <fnmatch.h>
 
-enum {
-    REPLY_LIMIT = 64 * KIB
-};
-
 /* What described the way to us, and what only we may say. */
 static bool is_passed_on(const char *name)
 {
@@ -99,57 +95,19 @@ static bool start(struct job *job, struct error *err)
         !scheme_sign(&keys, &message, clock_now(), err))
         return false;
     facts_add_headers(arena, delivery, &message.request.headers);
-
-    const struct outgoing request = {
-        .method = "POST",
-        .url = net_url_with_query(arena, route->url, message.request.query),
-        .headers = message.request.headers,
-        .body = message.request.body,
-        .timeout = route->timeout,
-        .reply_limit = REPLY_LIMIT,
-        .ca_file = job->config->ca_file,
-    };
-    job->transfer = transfer_start(&job->workshop->net, arena, &request);
+    job_post(job, net_url_with_query(arena, route->url, message.request.query), &message.request,
+             NULL);
     return true;
-}
-
-static struct ending ending_of(struct arena *arena, const struct reply *reply)
-{
-    const struct http_response *response = &reply->response;
-    const char *location = http_header(&response->headers, "Location");
-
-    if (reply->state == TRANSFER_RUNNING)
-        return (struct ending){ .kind = ENDING_NONE };
-    /* The status is the answer, whatever becomes of the body. */
-    if (response->status < HTTP_OK)
-        return (struct ending){ ENDING_FAILURE,
-                                reply->state == TRANSFER_TIMED_OUT ? "timeout" : "unreachable",
-                                bytes_of(reply->failure), 0 };
-    return (struct ending){
-        http_is_success(response->status) ? ENDING_SUCCESS : ENDING_FAILURE,
-        arena_printf(arena, "HTTP %d", response->status),
-        location && response->status / 100 == 3
-            ? bytes_of(arena_printf(arena, "the redirect to %s was not followed", location))
-            : response->body,
-        http_retry_after(&response->headers, clock_now()),
-    };
 }
 
 static void advance(struct job *job)
 {
-    struct arena *arena = job->claim->arena;
     struct error err;
 
     if (job->transfer)
-        job->ending = ending_of(arena, transfer_reply(job->transfer));
+        job_follow_transfer(job);
     else if (!start(job, &err))
-        job->ending = (struct ending){ ENDING_FAILURE, "unsigned",
-                                       bytes_copy(arena, bytes_of(err.message)), 0 };
+        job_fail(job, "unsigned", &err);
 }
 
-static void abort_job(struct job *job)
-{
-    transfer_cancel(job->transfer);
-}
-
-const struct handler handler_url = { .advance = advance, .abort = abort_job };
+const struct handler handler_url = { .advance = advance, .abort = job_cancel_transfer };

@@ -1,6 +1,7 @@
 /* job.h - one claim at work, under one of the kinds of handler. */
 #pragma once
 
+#include "store/endpoints.h"
 #include "store/queue.h"
 #include "sweeper/api_client.h"
 #include "sweeper/guardian.h"
@@ -41,6 +42,7 @@ struct job {
     struct claim *claim;
     usec started; /* monotonic */
     struct ending ending;
+    struct endpoint_note note; /* what it showed of its endpoint */
 
     bool fetching; /* its handler has not started */
     struct api_call *fetch;
@@ -61,3 +63,12 @@ struct handler {
 extern const struct handler handler_exec;
 extern const struct handler handler_url;
 extern const struct handler handler_sql;
+extern const struct handler handler_endpoint;
+
+void job_fail(struct job *job, const char *outcome, const struct error *err);
+
+/* For handlers that are one POST. `guard` is NULL for the operator's own URL. */
+void job_post(struct job *job, const char *url, const struct http_request *request,
+              const struct guard *guard);
+void job_follow_transfer(struct job *job);
+void job_cancel_transfer(struct job *job);

@@ -22,8 +22,9 @@ static void print_result(const struct job *job, const struct delivery *delivery,
     struct buffer line = { .arena = &arena };
     const char *type = delivery->stored.event.type;
 
-    buffer_printf(&line, "%s: event %" PRId64 " (%s): %s", job->route->name, delivery->stored.id,
-                  type ? type : "no type", queue_disposition_name(result->disposition));
+    buffer_printf(&line, "%s: event %" PRId64 " (%s): %s", lane_label(&arena, job->claim->lane),
+                  delivery->stored.id, type ? type : "no type",
+                  queue_disposition_name(result->disposition));
     if (result->wait)
         buffer_printf(&line, " in %s", units_format_duration(&arena, result->wait));
     if (result->outcome)
@@ -80,6 +81,8 @@ void results_add_ended(struct results *results, const struct job *job)
         .output = ending->output.len ? text_tail(arena, ending->output, QUEUE_OUTPUT_LIMIT) : NULL,
     };
 
+    if (job->note.state)
+        APPEND(arena, &results->notes, job->note);
     for (size_t i = 0; i < job->claim->deliveries.count; i++) {
         const struct delivery *delivery = &job->claim->deliveries.items[i];
         struct result result = common;
@@ -117,4 +120,5 @@ void results_clear(struct results *results)
 {
     arena_cleanup(&results->arena);
     results->list = (struct result_list){ 0 };
+    results->notes = (struct endpoint_notes){ 0 };
 }

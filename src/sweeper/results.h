@@ -6,6 +6,7 @@
 struct results {
     struct arena arena;
     struct result_list list;
+    struct endpoint_notes notes;
     bool verbose; /* prints a line for each */
 };
 

@@ -7,12 +7,19 @@ static const struct {
     const char *name;
     void (*add_tests)(TCase *tests);
 } modules[] = {
-    { "bytes", add_bytes_tests },       { "clock", add_clock_tests },
-    { "config", add_config_tests },     { "config_files", add_config_file_tests },
-    { "encoding", add_encoding_tests }, { "event", add_event_tests },
-    { "json", add_json_tests },         { "meta", add_meta_tests },
-    { "routing", add_routing_tests },   { "schema", add_schema_tests },
-    { "scheme", add_scheme_tests },     { "text", add_text_tests },
+    { "address", add_address_tests },
+    { "bytes", add_bytes_tests },
+    { "clock", add_clock_tests },
+    { "config", add_config_tests },
+    { "config_files", add_config_file_tests },
+    { "encoding", add_encoding_tests },
+    { "event", add_event_tests },
+    { "json", add_json_tests },
+    { "meta", add_meta_tests },
+    { "routing", add_routing_tests },
+    { "schema", add_schema_tests },
+    { "scheme", add_scheme_tests },
+    { "text", add_text_tests },
     { "vectors", add_vector_tests },
 };
 

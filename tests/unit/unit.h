@@ -52,6 +52,7 @@ struct http_request request_of(const char *headers, const char *query, struct by
 /* What `provider` makes of a request that arrives NOW and is taken as genuine. */
 struct event_list events_of(const char *provider, struct http_request request);
 
+void add_address_tests(TCase *tests);
 void add_bytes_tests(TCase *tests);
 void add_clock_tests(TCase *tests);
 void add_config_tests(TCase *tests);

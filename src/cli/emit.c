@@ -1,0 +1,71 @@
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "store/endpoints.h"
+#include "store/events.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    LARGEST_DATA = 5 * MIB
+};
+
+static bool read_data(const struct invocation *call, struct bytes *data, struct error *err)
+{
+    const char *given = argument_at(call, 1) ? argument_at(call, 1) : "-";
+
+    *data = bytes_of(given);
+    const bool is_inline = json_parse(call->arena, *data) || strchr("{[", *given);
+    if (!is_inline && !argument_file(call, given, LARGEST_DATA, data, err))
+        return false;
+    *data = text_without_bom(*data);
+    return json_parse(call->arena, *data) || error_set(err, ERR_INVALID, "the data is not JSON");
+}
+
+static bool run(struct invocation *call, struct error *err)
+{
+    struct emission emission = {
+        .type = argument_at(call, 0),
+        .consumer = flag_value(call, "consumer"),
+        .key = flag_value(call, "key"),
+    };
+    struct event_filter filter = { 0 };
+    struct stored_events found;
+
+    if (!read_data(call, &emission.data, err) ||
+        !endpoints_emit(call->db, &emission, &filter.id, err) ||
+        !events_list(call->db, call->arena, &filter, (struct event_page){ .limit = 1 }, &found,
+                     err))
+        return false;
+
+    const int64_t takers = found.count ? (int64_t)found.items[0].deliveries.count : 0;
+    if (!call->json) {
+        output_line("Event %" PRId64 ", for %" PRId64 " endpoint%s.", filter.id, takers,
+                    text_plural(takers));
+        return true;
+    }
+    json_open_object(call->json, NULL);
+    json_put_number(call->json, "id", filter.id);
+    json_put_number(call->json, "endpoints", takers);
+    json_close_object(call->json);
+    return true;
+}
+
+const struct command command_emit = {
+    .name = "emit",
+    .arguments = "TYPE [DATA]",
+    .summary = "Queue a message for endpoints",
+    .details = "DATA is JSON, or a file that holds it; without it, standard input is read.",
+    .example = "hookwell emit order.shipped '{\"id\": 7}' --consumer acme --key shipped-7",
+    .flags =
+        (const struct flag[]){
+            { .name = "consumer", .value = "NAME", .help = "the customer whose endpoints get it" },
+            { .name = "key",
+              .value = "KEY",
+              .help = "a key that this consumer has used queues nothing" },
+            { 0 },
+        },
+    .reports = true,
+    .run = run,
+};

@@ -1,0 +1,62 @@
+/* A customer's endpoint: Standard Webhooks, to an address that is not trusted. */
+#include "config/routing.h"
+#include "provider/presets.h"
+#include "sweeper/job.h"
+
+#define PAUSE_AFTER_429 (10 * SECOND)
+#define LONGEST_PAUSE HOUR
+
+static void start(struct job *job)
+{
+    struct arena *arena = job->claim->arena;
+    const struct delivery *delivery = &job->claim->deliveries.items[0];
+    const struct event *event = &delivery->stored.event;
+    const struct guard *guard = &job->config->sender.guard;
+    const char *refusal = guard_refuses_url(arena, guard, delivery->url);
+    struct message message = {
+        .arena = arena,
+        .request = { "POST", "", "", event_unpack_headers(arena, event->headers), event->body },
+    };
+    struct key_list keys = { 0 };
+    struct error err;
+
+    if (refusal)
+        job->ending = (struct ending){ ENDING_HOPELESS, "refused", bytes_of(refusal), 0 };
+    else if (routing_signing_keys(arena, &provider_standard_webhooks, &delivery->secrets, &keys,
+                                  &err) &&
+             scheme_sign(&keys, &message, clock_now(), &err))
+        job_post(job, delivery->url, &message.request, guard);
+    else
+        job_fail(job, "unsigned", &err);
+}
+
+static void judge_endpoint(struct job *job, const struct reply *reply)
+{
+    const int status = reply->response.status;
+    struct endpoint_note *note = &job->note;
+
+    if (job->ending.kind == ENDING_SUCCESS) {
+        note->state =
+            job->claim->deliveries.items[0].was_failing ? ENDPOINT_WELL : ENDPOINT_UNCHANGED;
+    } else if (status == HTTP_GONE) {
+        note->state = ENDPOINT_GONE;
+        job->ending.kind = ENDING_INTERRUPTED; /* held, like the endpoint's other messages */
+    } else if (job->ending.kind != ENDING_NONE) {
+        note->state = ENDPOINT_FAILING;
+        note->pause = job->ending.wait ? clock_earlier(job->ending.wait, LONGEST_PAUSE)
+                      : status == HTTP_TOO_MANY_REQUESTS ? PAUSE_AFTER_429
+                                                         : 0;
+    }
+}
+
+static void advance(struct job *job)
+{
+    if (!job->transfer) {
+        start(job);
+        return;
+    }
+    job_follow_transfer(job);
+    judge_endpoint(job, transfer_reply(job->transfer));
+}
+
+const struct handler handler_endpoint = { .advance = advance, .abort = job_cancel_transfer };

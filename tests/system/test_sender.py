@@ -1,0 +1,255 @@
+"""emit(), endpoints, and the address guard. Every URL here is a listener of the test's own."""
+import json
+import socket
+
+import psycopg2
+import pytest
+
+from harness import sdk, wait_until
+from harness.listener import Reply
+from harness.postgres import run_query
+from harness.shop import open_shop, outcomes, send, event, states, sweep_until_settled
+from harness.signing import SECRET
+from harness.tls import private_tls
+
+LOOPBACK = "[sender]\nallow_http = yes\nallow_networks = 127.0.0.1\n"
+
+
+@pytest.fixture
+def sender(site):
+    site.configure(LOOPBACK + "retry = 10ms, 10ms")
+    return site
+
+
+def add(site, url, types=None, consumer=None):
+    return site.value("SELECT hookwell.add_endpoint(%s, %s, %s, %s)", url, SECRET, types, consumer)
+
+
+def emit(site, type="order.paid", data="{}", consumer=None, key=None):
+    return site.value("SELECT hookwell.emit(%s, %s, %s, %s)", type, data, consumer, key)
+
+
+def test_only_a_committed_message_is_sent_and_the_official_package_verifies_it(sender, listen):
+    customer = listen()
+    first = sender.json("endpoint", "add", customer.url)
+    sender.sql("BEGIN; SELECT hookwell.emit('rolled.back', '{}'); ROLLBACK")
+    emit(sender, data='{"n": 12345678901234567890.10, "s": "é"}')
+    sender.run("sweep")
+    (request,) = customer.requests
+    assert list(json.loads(request.body)) == ["type", "timestamp", "data"]
+    assert "12345678901234567890.10" in request.body.decode() and "é" in request.body.decode()
+    assert sdk.verifies("standard-webhooks", first["secret"], request)
+    assert sender.sql("SELECT route, endpoint, state FROM hookwell.deliveries") == [
+        (None, first["id"], "done")]
+
+    second = sender.json("endpoint", "rotate", str(first["id"]))
+    for age in ("23 hours", "25 hours"):
+        sender.sql("UPDATE hookwell.endpoint SET rotated_at = now() - %s::interval", age)
+        sender.run("emit", "order.paid", input="\ufeff{}\r\n")
+        sender.run("sweep")
+    assert [sdk.verifies("standard-webhooks", endpoint["secret"], request)
+            for request in customer.requests[1:] for endpoint in (first, second)] == [
+        True, True, False, True]
+
+
+@pytest.mark.parametrize("secret", ["old", "new"])
+def test_hookwells_own_receiver_accepts_either_secret_of_a_rotation(sender, secret):
+    id = add(sender, f"{sender.url}/in")
+    new = sender.json("endpoint", "rotate", str(id))["secret"]
+    sender.configure(f"{LOOPBACK}[source in]\nprovider = standard-webhooks\n"
+                     f"secret = {new if secret == 'new' else SECRET}")
+    sender.serve()
+    emit(sender)
+    sender.run("sweep")
+    assert outcomes(sender) == ["HTTP 204"]
+    assert sender.column("SELECT type FROM hookwell.events WHERE source = 'in'") == ["order.paid"]
+
+
+def test_messages_go_by_consumer_and_type_and_a_key_counts_once(sender):
+    url = "https://127.0.0.1:1"
+    plain, acme, orders = add(sender, url), add(sender, url, None, "acme"), add(
+        sender, url, ["order.*", "a_b"], "acme")
+    add(sender, url, None, "other")
+    ids = [emit(sender, key="k"), emit(sender, consumer="acme", key="k"),
+           emit(sender, "axb", consumer="acme"), emit(sender, consumer="nobody")]
+    assert sender.sql("SELECT event, endpoint FROM hookwell.deliveries ORDER BY 1, 2") == [
+        (ids[0], plain), (ids[1], acme), (ids[1], orders), (ids[2], acme)]
+    assert emit(sender, key="k") == ids[0]
+    assert sender.json("emit", "x", "[1]", "--consumer", "acme", "--key", "k")["id"] == ids[1]
+    assert len(states(sender)) == 4
+
+
+def test_a_role_can_emit_without_reading_secrets(sender, postgres):
+    add(sender, "https://127.0.0.1:1")
+    role = f"app_{sender.database}"
+    postgres.sql(f"CREATE ROLE {role} LOGIN PASSWORD %s", postgres.password)
+    sender.sql(f"GRANT USAGE ON SCHEMA hookwell TO {role};"
+               f"GRANT EXECUTE ON FUNCTION hookwell.emit TO {role}")
+    url = postgres.url(sender.database, role)
+    run_query(url, "SELECT hookwell.emit('a', '{}')", None)
+    assert states(sender) == ["pending"]
+    for query in ("SELECT secret FROM hookwell.endpoint", "SELECT hookwell.remove_endpoint(1)",
+                  "SELECT * FROM hookwell.start('{1}')"):
+        with pytest.raises(psycopg2.errors.InsufficientPrivilege):
+            run_query(url, query, None)
+
+
+@pytest.mark.parametrize("query, cause", [
+    ("emit('', '{}')", "the type must be"), ("emit('a', '{}', '')", "the consumer must be"),
+    ("emit('a', to_jsonb(repeat('x', 6000000)))", "5 MiB"), ("enable_endpoint(9)", "no endpoint 9"),
+    ("add_endpoint('https://example.com', 'short')", "the secret must be"),
+    (f"add_endpoint('file:///x', '{SECRET}')", "the URL must"),
+])
+def test_bad_arguments_are_named(sender, query, cause):
+    with pytest.raises(psycopg2.Error, match=cause):
+        sender.sql(f"SELECT hookwell.{query}")
+
+
+def test_retries_keep_their_id_and_hold_no_later_message_up(site, listen):
+    def answer(request):
+        tries = [each for each in customer.requests if b"first" in each.body]
+        return 503 if b"first" in request.body and len(tries) < 3 else 200
+
+    customer = listen(answer)
+    site.configure(LOOPBACK + "retry = 1h, 1ms")
+    add(site, customer.url)
+    for type in ("first", "later"):
+        emit(site, type)
+        site.run("sweep")
+    assert states(site) == ["pending", "done"]
+    site.sql("UPDATE hookwell.work SET due_at = now()")
+    sweep_until_settled(site)
+    assert outcomes(site) == ["HTTP 503", "HTTP 503", "HTTP 200", "HTTP 200"]
+    ids = [request.headers["webhook-id"] for request in customer.requests]
+    assert ids[0] == ids[2] == ids[3] != ids[1]
+
+
+def test_410_disables_and_held_messages_go_out_on_enable(sender, listen):
+    customer = listen(lambda request: 410)
+    id = add(sender, customer.url)
+    for _ in range(2):
+        emit(sender)
+        sender.run("sweep")
+    assert len(customer.requests) == 1 and states(sender) == ["pending"] * 2
+    assert "410" in sender.run("status").stdout and "410" in sender.run("endpoint", "list").stdout
+
+    customer.answer = lambda request: 200
+    sender.run("endpoint", "enable", str(id))
+    sender.run("sweep")
+    assert states(sender) == ["done"] * 2
+
+
+@pytest.mark.parametrize("reply", [Reply(429), Reply(503, "", {"Retry-After": "600"})])
+def test_an_endpoint_that_asks_for_a_pause_gets_one(sender, listen, reply):
+    customer = listen(lambda request: reply)
+    add(sender, customer.url)
+    for _ in range(2):
+        emit(sender)
+        sender.run("sweep")
+    assert len(customer.requests) == 1
+
+
+def test_five_days_of_failure_disable_and_a_success_starts_afresh(sender, listen):
+    customer = listen()
+    add(sender, customer.url)
+    for status, enabled in ((200, True), (500, False)):
+        sender.sql("UPDATE hookwell.endpoint"
+                   "   SET failing_since = now() - interval '121 hours', failed_at = now()")
+        customer.answer = lambda request: status
+        emit(sender)
+        sender.run("sweep")
+        assert sender.sql("SELECT enabled, failing_since IS NULL FROM hookwell.endpoint") == [
+            (enabled, enabled)]
+
+
+def test_dead_messages_can_be_replayed_and_a_removed_endpoints_are_given_up(sender, listen):
+    customer = listen(lambda request: 500)
+    id = add(sender, customer.url)
+    emit(sender)
+    sweep_until_settled(sender)
+    assert sender.json("replay", "--endpoint", str(id), "--state", "dead")["queued"] == 1
+    sender.sql("SELECT hookwell.remove_endpoint(%s)", id)
+    sender.run("sweep")
+    assert states(sender) == ["skipped"] and len(customer.requests) == 3
+    assert sender.json("endpoint", "list") == [] and "All is well" in sender.run("status").stdout
+
+
+def test_a_hanging_endpoint_with_a_backlog_delays_no_other(site, listen):
+    hanging, healthy = listen(lambda request: hanging.hang()), listen()
+    site.configure(LOOPBACK + "timeout = 5m\nconcurrency = 5")
+    add(site, hanging.url, None, "slow")
+    add(site, healthy.url)
+    site.sql("SELECT count(hookwell.emit('a', '{}', 'slow')) FROM generate_series(1, 10000)")
+    sweeper = site.start("sweep", "--for", "forever")
+    wait_until(lambda: len(hanging.requests) == 5)
+    site.sql("SELECT count(hookwell.emit('a', '{}')) FROM generate_series(1, 100)")
+    wait_until(lambda: len(healthy.requests) == 100)
+    sweeper.kill()
+    assert len(hanging.requests) == 5 and healthy.connections <= 5
+
+
+@pytest.mark.parametrize("host", ["localhost", "127.0.0.1", "2130706433", "0x7f.1",
+                                  "[::ffff:127.0.0.1]"])
+def test_loopback_sees_no_connection_by_any_name(site, listen, host):
+    ours = listen()
+    url = f"http://{host}:{ours.port}/"
+    site.configure("[sender]\nallow_http = yes")
+    assert "not a public address" in site.run("endpoint", "add", url, status=2).stderr
+    add(site, url)
+    emit(site)
+    site.run("sweep")
+    assert (states(site), outcomes(site), ours.connections) == (["dead"], ["refused"], 0)
+    assert "not a public address" in site.value("SELECT output FROM hookwell.attempts")
+
+
+def loopback_name():
+    """A name that only a lookup shows to be loopback."""
+    for line in open("/etc/hosts"):
+        address, *names = line.partition("#")[0].split() or [""]
+        for name in names:
+            if (address.startswith("127.") or address == "::1") and "localhost" != name[-9:] and all(
+                    each[4][0] == "::1" or each[4][0].startswith("127.")
+                    for each in socket.getaddrinfo(name, None)):
+                return name
+    pytest.skip("/etc/hosts has no other name for loopback")
+
+
+def test_a_name_is_judged_when_connecting_whatever_the_proxy_or_a_routes_connection(site, listen):
+    ours, proxy = listen(), listen()
+    url = f"http://{loopback_name()}:{ours.port}/"
+    open_shop(site, f"[route ours]\nsource = pay\nurl = {url}\nsecret = $SECRET\nretry = none\n"
+                    "[sender]\nallow_http = yes")
+    site.run("endpoint", "add", url)
+    emit(site)
+    site.run("sweep", env={"http_proxy": proxy.url, "ALL_PROXY": proxy.url})
+    sweeper = site.start("sweep", "--for", "forever")
+    send(site, event())
+    wait_until(lambda: len(outcomes(site)) == 2)
+    emit(site)
+    wait_until(lambda: len(outcomes(site)) == 3)
+    sweeper.stop()
+    assert outcomes(site)[::2] == ["refused"] * 2 and proxy.connections == 0
+    assert all("hookwell-source" in request.headers for request in ours.requests)
+
+
+def test_a_redirect_is_not_followed_and_http_needs_leave(sender, listen):
+    target = listen()
+    add(sender, listen(lambda request: Reply(307, "", {"Location": target.url})).url)
+    emit(sender)
+    sweep_until_settled(sender)
+    sender.configure("[sender]\nallow_networks = 127.0.0.1")
+    emit(sender)
+    sender.run("sweep")
+    assert outcomes(sender) == ["HTTP 307"] * 3 + ["refused"] and target.connections == 0
+
+
+def test_tls_is_verified_against_the_private_ca(site, listen):
+    good, wrong = (listen(tls=private_tls(site, name)) for name in ("localhost", "other.test"))
+    for customer in (good, wrong):
+        add(site, f"https://localhost:{customer.port}/")
+    for ca_file in ("ca.pem", None):
+        site.configure("[sender]\nallow_networks = 127.0.0.1\nretry = none", ca_file=ca_file)
+        emit(site)
+        site.run("sweep")
+    assert states(site) == ["done", "dead", "dead", "dead"] and not wrong.requests
+    assert "subject name" in site.value("SELECT output FROM hookwell.attempts WHERE delivery = 2")
