@@ -8,12 +8,11 @@ static void options_cleanup(PQconninfoOption **options)
 }
 
 /* libpq's own complaints about the string quote it, password and all. */
-static bool check_conninfo(const char *conninfo, struct error *err)
+static bool check_conninfo(const char *conninfo, const PQconninfoOption *options, struct error *err)
 {
     if (!strchr(conninfo, '=') && !strchr(conninfo, ':'))
         return true; /* a database's name */
 
-    AUTO(options) PQconninfoOption *options = PQconninfoParse(conninfo, NULL);
     bool sound = options != NULL;
     for (const PQconninfoOption *option = options; sound && option->keyword; option++) {
         const char *value = option->val ? option->val : "";
@@ -30,17 +29,55 @@ static bool check_conninfo(const char *conninfo, struct error *err)
                       "the password percent-encoded");
 }
 
-static bool start(struct connection *connection, const char *conninfo, struct error *err)
+/* A list with its first `steps` items moved to the end; NULL unless it has several. */
+static const char *rotated(struct arena *arena, const PQconninfoOption *options,
+                           const char *keyword, size_t steps)
 {
-    /* Later ones win, so the user's string overrides the first and not the last. */
-    const char *const keywords[] = { "fallback_application_name", "dbname", "client_encoding",
-                                     NULL };
-    const char *const values[] = { "hookwell", conninfo, "UTF8", NULL };
+    struct bytes_list items = { 0 };
+    struct buffer list = { .arena = arena };
 
-    if (!check_conninfo(conninfo, err))
+    for (; options && options->keyword; options++)
+        for (struct bytes rest = bytes_of(options->val);
+             rest.data && strcmp(options->keyword, keyword) == 0;)
+            APPEND(arena, &items, bytes_cut(&rest, ","));
+    for (size_t i = 0; i < items.count && items.count > 1; i++)
+        buffer_printf(&list, "%s%.*s", i ? "," : "",
+                      BYTES_ARG(items.items[(i + steps) % items.count]));
+    return list.data;
+}
+
+static bool start(struct connection *connection, const char *conninfo, usec patience,
+                  struct error *err)
+{
+    AUTO(arena) struct arena arena = { 0 };
+    AUTO(options) PQconninfoOption *options = PQconninfoParse(conninfo, NULL);
+    const char *hosts = rotated(&arena, options, "host", connection->first_host);
+    const char *addresses = rotated(&arena, options, "hostaddr", connection->first_host);
+    const bool several = hosts || addresses;
+
+    /* Later ones win, so the user's string overrides those before it. */
+    const char *const keywords[] = { "fallback_application_name",
+                                     "target_session_attrs",
+                                     "dbname",
+                                     "client_encoding",
+                                     "host",
+                                     "hostaddr",
+                                     "port",
+                                     NULL };
+    const char *const values[] = { "hookwell",
+                                   several ? "read-write" : NULL,
+                                   conninfo,
+                                   "UTF8",
+                                   hosts,
+                                   addresses,
+                                   rotated(&arena, options, "port", connection->first_host),
+                                   NULL };
+
+    if (!check_conninfo(conninfo, options, err))
         return false;
     connection->pq = PQconnectStartParams(keywords, values, 1);
     connection->awaits = POLLOUT;
+    connection->move_on_at = several ? clock_monotonic() + patience : NEVER;
     return true;
 }
 
@@ -49,9 +86,14 @@ struct pollfd connection_pollfd(const struct connection *connection)
     return (struct pollfd){ .fd = PQsocket(connection->pq), .events = connection->awaits };
 }
 
-bool connection_advance(struct connection *connection, const char *conninfo, struct error *err)
+bool connection_advance(struct connection *connection, const char *conninfo, usec patience,
+                        struct error *err)
 {
-    if (!connection->pq && !start(connection, conninfo, err))
+    if (connection->pq && clock_monotonic() >= connection->move_on_at) {
+        connection_close(connection);
+        connection->first_host++;
+    }
+    if (!connection->pq && !start(connection, conninfo, patience, err))
         return false;
 
     while (PQstatus(connection->pq) != CONNECTION_BAD) {
@@ -74,5 +116,5 @@ bool connection_advance(struct connection *connection, const char *conninfo, str
 void connection_close(struct connection *connection)
 {
     PQfinish(connection->pq);
-    *connection = (struct connection){ 0 };
+    *connection = (struct connection){ .first_host = connection->first_host };
 }

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define DEFAULT_TIMEOUT (30 * SECOND)
+#define LONGEST_PATIENCE (2 * SECOND)
 
 enum phase {
     PHASE_IDLE,
@@ -187,7 +188,8 @@ bool db_advance(struct db *db, PGresult **rows, struct error *err)
 {
     *rows = NULL;
     if (db->phase == PHASE_CONNECTING) {
-        if (!connection_advance(&db->connection, db->conninfo, err)) {
+        if (!connection_advance(&db->connection, db->conninfo,
+                                clock_earlier(db->timeout / 2, LONGEST_PATIENCE), err)) {
             db_disconnect(db);
             return true;
         }
@@ -225,7 +227,10 @@ PGresult *db_query(struct db *db, const char *sql, const struct params *params, 
             break;
         }
         struct pollfd watch = db_pollfd(db);
-        poll(&watch, 1, clock_poll_timeout(deadline));
+        poll(&watch, 1,
+             clock_poll_timeout(db->phase == PHASE_CONNECTING
+                                    ? clock_earlier(deadline, db->connection.move_on_at)
+                                    : deadline));
     }
     return rows;
 }
