@@ -36,5 +36,11 @@ AC_ARG_WITH([sanitizers],
     [AS_HELP_STRING([--with-sanitizers=LIST], [build with sanitizers, such as address,undefined])],
     [AC_SUBST([SANITIZE], ["-fsanitize=$withval -fno-sanitize-recover=all -fno-omit-frame-pointer"])])
 
+dnl Fortifying needs the optimiser, and hides errors from the sanitizers.
+HARDEN="-fPIE -fstack-protector-strong -fstack-clash-protection"
+AS_CASE(["$SANITIZE $CPPFLAGS $CFLAGS"], [*-fsanitize*|*_FORTIFY_SOURCE*|*-O0*], [],
+    [*-O*], [HARDEN="$HARDEN -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2"])
+AC_SUBST([HARDEN])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -106,6 +106,10 @@ static bool read_body(const struct reception *reception, struct web_input *input
                arena_printf(arena, "the body is larger than max_body (%s)",
                             units_format_size(arena, limit)));
         break;
+    case WEB_BODY_NO_ROOM:
+        refuse(reception, HTTP_UNAVAILABLE, "too many large requests at once");
+        http_set_header(arena, &reception->response->headers, "Retry-After", "5");
+        break;
     case WEB_BODY_CUT_SHORT:
         refuse(reception, HTTP_BAD_REQUEST, "the body is shorter than announced");
         break;

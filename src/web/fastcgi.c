@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <fcgiapp.h>
+#include <malloc.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
@@ -236,6 +237,12 @@ void fastcgi_serve(const struct web_application *application)
 {
     pool.application = application;
     pool.accepting = 1;
+#ifdef M_ARENA_MAX
+    /* Or each thread's heap would keep the largest body that it ever held. */
+    mallopt(M_ARENA_MAX, 2);
+    mallopt(M_MMAP_THRESHOLD, MIB);
+    mallopt(M_TRIM_THRESHOLD, 2 * MIB);
+#endif
     FCGX_Init();
     /* Makes accept() return now and then, so that no signal is needed to wake a thread. */
     set_timeout(LISTENER, SO_RCVTIMEO, TICK);

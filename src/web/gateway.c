@@ -3,7 +3,17 @@
 #include "base/encoding.h"
 
 #include <ctype.h>
+#include <stdatomic.h>
 #include <string.h>
+
+/* A large body counts as a 32nd of the whole at least, so that they cannot take every thread. */
+enum {
+    SMALL_BODY = 256 * KIB,
+    IN_FLIGHT = 128 * MIB,
+    LEAST_SHARE = IN_FLIGHT / 32,
+};
+
+static atomic_size_t in_flight;
 
 /* Empty if it is not set. */
 static struct bytes variable(const struct web_input *input, const char *name)
@@ -45,6 +55,18 @@ static const char *read_path(struct arena *arena, const struct web_input *input)
     return arena_printf(arena, "%s%s", variable(input, "SCRIPT_NAME").data, extra.data);
 }
 
+/* A body beyond the whole, which max_body can allow, has room when it is alone. */
+static bool reserve(struct web_input *input, size_t size)
+{
+    if (size <= SMALL_BODY || size <= input->reserved)
+        return true;
+
+    const size_t more = (size > LEAST_SHARE ? size : LEAST_SHARE) - input->reserved;
+    const size_t total = in_flight += more;
+    input->reserved += more;
+    return total <= IN_FLIGHT || total == input->reserved;
+}
+
 enum web_body web_read_body(struct arena *arena, struct web_input *input, size_t limit,
                             struct bytes *body)
 {
@@ -61,6 +83,8 @@ enum web_body web_read_body(struct arena *arena, struct web_input *input, size_t
     /* Apache announces no length for a chunked body: read to the end, or one byte too far. */
     const size_t wanted = length.len ? (size_t)announced : limit + 1;
     while (buffer.len < wanted) {
+        if (!reserve(input, length.len ? wanted : buffer.len))
+            return WEB_BODY_NO_ROOM;
         const size_t size = wanted - buffer.len < CHUNK ? wanted - buffer.len : CHUNK;
         const ssize_t got = input->read(input, buffer_reserve(&buffer, size), size);
         if (got < 0 || (got == 0 && length.len))
@@ -102,6 +126,7 @@ struct gateway_output gateway_exchange(struct arena *arena,
     struct http_response response = { .status = HTTP_INTERNAL_ERROR };
 
     application->handle(arena, input, &request, &response);
+    in_flight -= input->reserved;
     return (struct gateway_output){
         .head = format_head(arena, &response),
         .body = http_is_method(&request, "HEAD") ? NO_BYTES : response.body,

@@ -10,7 +10,8 @@ struct web_input {
     ssize_t (*read)(struct web_input *input, char *into, size_t size);
     struct FCGX_Stream *stream; /* NULL under CGI */
     char *const *variables;
-    bool exhausted; /* the body was read to its end */
+    size_t reserved; /* of the bytes in flight */
+    bool exhausted;  /* the body was read to its end */
 };
 
 struct gateway_output {

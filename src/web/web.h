@@ -10,6 +10,7 @@ enum web_body {
     WEB_BODY_WHOLE,
     WEB_BODY_TOO_LARGE,
     WEB_BODY_CUT_SHORT,
+    WEB_BODY_NO_ROOM, /* too many large bodies are in hand; a small one always has room */
 };
 
 struct web_application {
