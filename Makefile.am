@@ -4,8 +4,8 @@ WARNINGS = -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes \
 AM_CPPFLAGS = -I$(srcdir)/src -D_GNU_SOURCE \
 	-DSYSCONFDIR='"$(sysconfdir)"' -DLOCALSTATEDIR='"$(localstatedir)"' \
 	$(CRYPTO_CFLAGS) $(PQ_CFLAGS) $(FCGI_CFLAGS) $(YAJL_CFLAGS) $(CURL_CFLAGS) $(ZLIB_CFLAGS)
-AM_CFLAGS = -std=c11 -pthread $(WARNINGS) $(SANITIZE)
-AM_LDFLAGS = -Wl,--as-needed
+AM_CFLAGS = -std=c11 -pthread $(WARNINGS) $(HARDEN) $(SANITIZE)
+AM_LDFLAGS = -pie -Wl,--as-needed,-z,relro,-z,now
 ARFLAGS = cr
 LDADD = libhookwell.a $(PQ_LIBS) $(CRYPTO_LIBS) $(YAJL_LIBS) $(ZLIB_LIBS)
 
@@ -44,7 +44,9 @@ libhookwell_a_SOURCES = \
 	src/store/queue.c src/store/queue.h src/store/schema.c src/store/schema.h \
 	src/store/sql_handler.c src/store/sql_handler.h src/store/streams.c src/store/streams.h \
 	src/store/upkeep.c src/store/upkeep.h src/store/wire.c \
-	src/state/folder.c src/state/folder.h src/state/ring.c src/state/ring.h \
+	src/state/folder.c src/state/folder.h src/state/outage.c src/state/outage.h src/state/ring.c \
+	src/state/ring.h src/state/spool.c src/state/spool.h src/state/spool_format.c \
+	src/state/spool_format.h \
 	src/health/diagnosis.c src/health/diagnosis.h src/health/health.c src/health/health.h
 nodist_libhookwell_a_SOURCES = migrations.c
 
@@ -59,14 +61,14 @@ bin_PROGRAMS = hookwell
 hookwell_LDADD = $(LDADD) $(CURL_LIBS)
 hookwell_SOURCES = \
 	src/sweeper/api_client.c src/sweeper/api_client.h src/sweeper/chores.c src/sweeper/chores.h \
-	src/sweeper/crew.c src/sweeper/crew.h src/sweeper/facts.c src/sweeper/facts.h \
-	src/sweeper/fetch.c src/sweeper/fetch.h src/sweeper/guardian.c src/sweeper/guardian.h \
-	src/sweeper/handler_endpoint.c src/sweeper/handler_exec.c src/sweeper/handler_sql.c \
-	src/sweeper/handler_url.c src/sweeper/job.c src/sweeper/job.h src/sweeper/pass.c \
-	src/sweeper/pass.h src/sweeper/pool.c src/sweeper/pool.h src/sweeper/process.c \
-	src/sweeper/process.h src/sweeper/reconciler.c src/sweeper/reconciler.h \
-	src/sweeper/results.c src/sweeper/results.h src/sweeper/signals.c src/sweeper/signals.h \
-	src/sweeper/sweep.c src/sweeper/sweep.h \
+	src/sweeper/crew.c src/sweeper/crew.h src/sweeper/drain.c src/sweeper/drain.h \
+	src/sweeper/facts.c src/sweeper/facts.h src/sweeper/fetch.c src/sweeper/fetch.h \
+	src/sweeper/guardian.c src/sweeper/guardian.h src/sweeper/handler_endpoint.c \
+	src/sweeper/handler_exec.c src/sweeper/handler_sql.c src/sweeper/handler_url.c \
+	src/sweeper/job.c src/sweeper/job.h src/sweeper/pass.c src/sweeper/pass.h src/sweeper/pool.c \
+	src/sweeper/pool.h src/sweeper/process.c src/sweeper/process.h src/sweeper/reconciler.c \
+	src/sweeper/reconciler.h src/sweeper/results.c src/sweeper/results.h src/sweeper/signals.c \
+	src/sweeper/signals.h src/sweeper/sweep.c src/sweeper/sweep.h \
 	src/cli/command.c src/cli/command.h src/cli/commands.h src/cli/emit.c src/cli/endpoint.c \
 	src/cli/erase.c src/cli/event_json.c src/cli/event_json.h src/cli/events.c src/cli/filter.c \
 	src/cli/filter.h src/cli/main.c src/cli/migrate.c src/cli/output.c src/cli/output.h \
@@ -90,7 +92,7 @@ check_PROGRAMS = unit-tests
 endif
 AM_TESTS_ENVIRONMENT = \
 	export HOOKWELL_VECTORS="$${HOOKWELL_VECTORS:-$(abs_srcdir)/../shared/providers/vectors}";
-unit_tests_CFLAGS = -std=gnu11 -pthread -Wall $(WERROR) $(SANITIZE) $(CHECK_CFLAGS)
+unit_tests_CFLAGS = -std=gnu11 -fPIE -pthread -Wall $(WERROR) $(SANITIZE) $(CHECK_CFLAGS)
 unit_tests_LDADD = $(LDADD) $(CURL_LIBS) $(CHECK_LIBS)
 unit_tests_SOURCES = \
 	tests/unit/main.c tests/unit/test_address.c tests/unit/test_bytes.c tests/unit/test_clock.c \

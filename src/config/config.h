@@ -91,6 +91,7 @@ struct config {
     usec keep;
     usec keep_keys;
     usec sweep_every;
+    size_t spool_limit;
 
     struct {
         LIST_OF(struct source);

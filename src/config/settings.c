@@ -17,6 +17,7 @@ const struct setting settings[] = {
     { HOOKWELL("lease", SETTING_DURATION, lease), .fallback = "60s", .lowest = SECOND },
     { HOOKWELL("keep", SETTING_DURATION, keep), .fallback = "30d" },
     { HOOKWELL("keep_keys", SETTING_DURATION, keep_keys), .fallback = "90d" },
+    { HOOKWELL("spool_limit", SETTING_SIZE, spool_limit), .fallback = "512MiB" },
     { HOOKWELL("sweep_every", SETTING_DURATION, sweep_every), .fallback = "1m", .lowest = SECOND },
 
     { SOURCE("provider", SETTING_PROVIDER, verifier.provider) },

@@ -1,5 +1,6 @@
 #include "health/health.h"
 
+#include "base/text.h"
 #include "base/units.h"
 #include "store/endpoints.h"
 #include "store/lane.h"
@@ -21,7 +22,8 @@ const char *trouble_name(enum trouble_kind kind)
         [TROUBLE_SWEEP] = "sweep",         [TROUBLE_DEAD] = "dead",
         [TROUBLE_BACKLOG] = "backlog",     [TROUBLE_ORPHANS] = "orphans",
         [TROUBLE_RECONCILE] = "reconcile", [TROUBLE_GAP] = "gap",
-        [TROUBLE_ENDPOINT] = "endpoint",
+        [TROUBLE_ENDPOINT] = "endpoint",   [TROUBLE_SPOOL] = "spool",
+        [TROUBLE_DAMAGED] = "damaged",
     };
     return names[kind];
 }
@@ -115,6 +117,23 @@ static void judge_source(const struct judge *judge, const struct source *source)
     }
 }
 
+static void judge_spool(const struct judge *judge)
+{
+    struct spool_figures *spool = &judge->health->spool;
+    struct error err;
+
+    if (!spool_count(judge->arena, judge->config, spool, &err))
+        report(judge, TROUBLE_SPOOL, "", "spool: %s", err.message);
+    if (spool->waiting)
+        report(judge, TROUBLE_SPOOL, "",
+               "the spool holds %" PRId64 " request%s, the oldest from %s", spool->waiting,
+               text_plural(spool->waiting), clock_format(judge->arena, spool->oldest));
+    if (spool->damaged)
+        report(judge, TROUBLE_DAMAGED, "",
+               "%s holds %" PRId64 " damaged file%s; look, and then remove them", spool->folder,
+               spool->damaged, text_plural(spool->damaged));
+}
+
 static bool judge_endpoints(const struct judge *judge, struct db *db, struct error *err)
 {
     const struct endpoint_filter filter = { .disabled_by_us = true, .limit = 100 };
@@ -157,6 +176,7 @@ bool health_examine(struct arena *arena, const struct config *config, struct db 
     for (size_t i = 0; i < config->sources.count; i++)
         judge_source(&judge, &config->sources.items[i]);
     judge_sweep(&judge);
+    judge_spool(&judge);
     for (size_t i = 0; i < health->figures.lanes.count; i++)
         judge_lane(&judge, &health->figures.lanes.items[i]);
     return judge_endpoints(&judge, db, err);

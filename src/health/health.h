@@ -2,6 +2,7 @@
 #pragma once
 
 #include "config/config.h"
+#include "state/spool.h"
 #include "store/figures.h"
 #include "store/streams.h"
 
@@ -13,6 +14,8 @@ enum trouble_kind {
     TROUBLE_RECONCILE,
     TROUBLE_GAP,
     TROUBLE_ENDPOINT,
+    TROUBLE_SPOOL,
+    TROUBLE_DAMAGED,
 };
 
 struct trouble {
@@ -24,6 +27,7 @@ struct trouble {
 struct health {
     struct figures figures;
     struct cursor_list cursors;
+    struct spool_figures spool;
     struct strings warnings;
     struct {
         LIST_OF(struct trouble);

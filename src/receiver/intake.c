@@ -1,12 +1,16 @@
 #include "receiver/intake.h"
 
+#include "base/log.h"
+#include "state/outage.h"
+#include "state/spool.h"
 #include "store/inbox.h"
 
 #include <pthread.h>
 #include <semaphore.h>
 #include <string.h>
 
-#define COMMIT_TIMEOUT (4 * SECOND)
+/* With a write to the spool after it, still within the 2 s that we promise. */
+#define PATIENCE (1400 * MILLISECOND)
 #define IDLE_CONNECTION (10 * SECOND)
 
 enum {
@@ -21,7 +25,10 @@ struct waiter {
     const struct event_list *events;
     struct error *err;
     sem_t woken; /* when it is settled, or first in line */
+    usec deadline;
+    bool insists; /* on the database, whatever the mark says */
     bool settled;
+    bool tried;
     bool stored;
 };
 
@@ -50,7 +57,8 @@ static struct waiter *end_of_batch(struct waiter *first)
     size_t bytes = weight_of(first->events);
 
     pthread_mutex_lock(&line.lock);
-    for (struct waiter *next = first->next; next && next->config == first->config;
+    for (struct waiter *next = first->next;
+         next && next->config == first->config && next->insists == first->insists;
          next = next->next) {
         count += next->events->count;
         bytes += weight_of(next->events);
@@ -78,8 +86,10 @@ static void commit(struct waiter *first, const struct waiter *last)
         for (size_t i = 0; i < waiter->events->count; i++)
             APPEND(&arena, &batch, waiter->events->items[i]);
 
+    db_set_timeout(line.db, clock_later(first->deadline - clock_monotonic(), PATIENCE / 10));
     const bool stored = inbox_store(line.db, &batch, NULL, &err);
     for (struct waiter *waiter = first; waiter; waiter = following(waiter, last)) {
+        waiter->tried = true;
         waiter->stored = stored;
         /* One odd request must not fail the others. */
         if (!stored && err.kind == ERR_PERMANENT && first != last)
@@ -89,17 +99,29 @@ static void commit(struct waiter *first, const struct waiter *last)
     }
 }
 
+static void try_database(struct waiter *first, const struct waiter *last)
+{
+    const struct config *config = first->config;
+    const enum outage outage = outage_check(config);
+
+    if (outage == OUTAGE_STANDING && !first->insists)
+        return;
+    if (!line.db)
+        line.db = db_new(config->database);
+    db_point_at(line.db, config->database);
+    commit(first, last);
+
+    if (first->stored && outage != OUTAGE_NONE)
+        outage_end(config);
+    else if (!first->stored && first->err->kind != ERR_PERMANENT)
+        outage_begin(config);
+}
+
 static void lead(struct waiter *first)
 {
     struct waiter *last = end_of_batch(first);
 
-    if (!line.db) {
-        line.db = db_new(first->config->database);
-        db_set_timeout(line.db, COMMIT_TIMEOUT);
-    }
-    db_point_at(line.db, first->config->database);
-    commit(first, last);
-
+    try_database(first, last);
     pthread_mutex_lock(&line.lock);
     struct waiter *successor = line.first = last->next;
     line.last_used = clock_monotonic();
@@ -116,24 +138,48 @@ static void lead(struct waiter *first)
     }
 }
 
+static void wait_in_line(struct waiter *self)
+{
+    self->deadline = clock_monotonic() + PATIENCE;
+    sem_init(&self->woken, 0, 0);
+    pthread_mutex_lock(&line.lock);
+    const bool alone = !line.first;
+    *(alone ? &line.first : &line.last->next) = self;
+    line.last = self;
+    pthread_mutex_unlock(&line.lock);
+
+    while (!alone && sem_wait(&self->woken) != 0)
+        continue;
+    if (!self->settled)
+        lead(self);
+    sem_destroy(&self->woken);
+}
+
+/* NOLINTBEGIN(clang-analyzer-core.StackAddressEscape): a waiter is out of line when it returns */
 bool intake_store(const struct config *config, const struct event_list *events, struct error *err)
 {
     struct waiter self = { .config = config, .events = events, .err = err };
+    struct error spool_failure;
 
-    sem_init(&self.woken, 0, 0);
-    pthread_mutex_lock(&line.lock);
-    const bool alone = !line.first;
-    *(alone ? &line.first : &line.last->next) = &self;
-    line.last = &self;
-    pthread_mutex_unlock(&line.lock);
+    wait_in_line(&self);
+    if (self.stored)
+        return true;
+    if (spool_write(config, events, &spool_failure)) {
+        if (self.tried) {
+            error_add_context(err, "source %s: spooled", events->items[0].source);
+            log_error(err);
+        }
+        return true;
+    }
 
-    while (!alone && sem_wait(&self.woken) != 0)
-        continue;
-    if (!self.settled)
-        lead(&self);
-    sem_destroy(&self.woken);
-    return self.stored; /* NOLINT(clang-analyzer-core.StackAddressEscape): out of line by now */
+    /* The mark must not turn away what the database would take. */
+    if (!self.tried) {
+        self = (struct waiter){ .config = config, .events = events, .err = err, .insists = true };
+        wait_in_line(&self);
+    }
+    return self.stored || error_prefix(err, "%s", spool_failure.message);
 }
+/* NOLINTEND(clang-analyzer-core.StackAddressEscape) */
 
 void intake_idle(void)
 {

@@ -1,7 +1,8 @@
 /* intake.h - make verified events durable, many requests to a commit.
  *
  * Threads share one connection. Requests that arrive during a commit go into the next one
- * together; there is no timer, so a lone request waits for nobody. */
+ * together; there is no timer, so a lone request waits for nobody. What the database does not take
+ * in time goes to the spool. */
 #pragma once
 
 #include "config/config.h"

@@ -16,6 +16,18 @@ static bool is_shared(const char *folder)
     return stat(folder, &status) == 0 && (status.st_mode & S_ISGID) && (status.st_mode & S_IWGRP);
 }
 
+/* Gives what we have made to whoever may use `folder`. Otherwise one command run as root would lock
+ * the receiver out of its spool. */
+static bool hand_over(int fd, const char *folder, mode_t shared_mode)
+{
+    struct stat status;
+
+    if (is_shared(folder))
+        return fchmod(fd, shared_mode) == 0;
+    return geteuid() != 0 ||
+           (stat(folder, &status) == 0 && fchown(fd, status.st_uid, status.st_gid) == 0);
+}
+
 bool state_sync_folder(const char *path)
 {
     AUTO(fd) int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -35,8 +47,9 @@ bool state_make_folder(const char *path, struct error *err)
         file_error(err, "create", path);
         return error_hint(err, "set state_dir to a folder that this user can write");
     }
-    if (is_shared(parent))
-        chmod(path, S_ISGID | 0770);
+
+    AUTO(fd) int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    hand_over(fd, parent, S_ISGID | 0770);
     return state_sync_folder(parent) || file_error(err, "sync", parent);
 }
 
@@ -44,6 +57,7 @@ int state_open(const char *folder, const char *name, int flags, struct error *er
 {
     AUTO(arena) struct arena scratch = { 0 };
     const char *path = path_resolve(&scratch, folder, name);
+    struct stat status;
 
     if (!state_make_folder(folder, err))
         return -1;
@@ -51,8 +65,8 @@ int state_open(const char *folder, const char *name, int flags, struct error *er
     const int fd = open(path, flags | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
     if (fd < 0)
         file_error(err, "open", path);
-    else if (is_shared(folder))
-        fchmod(fd, 0660);
+    else if (fstat(fd, &status) == 0 && status.st_size == 0 && status.st_nlink == 1)
+        hand_over(fd, folder, 0660);
     return fd;
 }
 

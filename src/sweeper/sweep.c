@@ -6,6 +6,7 @@
 #include "state/folder.h"
 #include "sweeper/chores.h"
 #include "sweeper/crew.h"
+#include "sweeper/drain.h"
 #include "sweeper/reconciler.h"
 #include "sweeper/signals.h"
 
@@ -24,6 +25,7 @@ struct sweep {
     struct db *db;
     struct crew crew;
     struct chores chores;
+    struct drain drain;
     struct reconciler reconciler;
 
     /* Held only while claiming, so that a long handler does not keep the next sweep out. */
@@ -74,21 +76,43 @@ static void note_failing(struct sweep *sweep, bool failing)
     sweep->failing = failing;
 }
 
-static void take_turn(struct sweep *sweep)
+static bool drain_spool(struct sweep *sweep, struct error *err)
+{
+    const bool was_troubled = sweep->drain.troubled;
+
+    if (!drain_step(&sweep->drain, sweep->config, sweep->db, err))
+        return false;
+    if (sweep->drain.troubled && !was_troubled && sweep->options->duration == NEVER)
+        log_error(&sweep->drain.trouble);
+    return true;
+}
+
+static bool do_rounds(struct sweep *sweep, struct error *err)
 {
     const bool claiming = sweep->lock >= 0;
-    struct error *err = &sweep->failure;
 
-    follow_config(sweep);
     sweep->reconciler.has_news = false;
-    note_failing(sweep,
-                 !crew_turn(&sweep->crew, sweep->config, claiming, err) ||
-                     (claiming && !chores_step(&sweep->chores, sweep->config, sweep->db, err)) ||
-                     (may_list(sweep) && !reconciler_look(&sweep->reconciler, sweep->config, err)));
+    if ((claiming && !drain_spool(sweep, err)) ||
+        !crew_turn(&sweep->crew, sweep->config, claiming, err))
+        return false;
+    return !claiming ||
+           (chores_step(&sweep->chores, sweep->config, sweep->db, err) &&
+            (!may_list(sweep) || reconciler_look(&sweep->reconciler, sweep->config, err)));
+}
 
+static bool has_chores(const struct sweep *sweep)
+{
+    return sweep->lock >= 0 &&
+           (chores_are_pending(&sweep->chores) || drain_is_pending(&sweep->drain));
+}
+
+static void take_turn(struct sweep *sweep)
+{
+    follow_config(sweep);
+    note_failing(sweep, !do_rounds(sweep, &sweep->failure));
     if (sweep->failing)
         sweep->next_turn = clock_monotonic() + DATABASE_PAUSE;
-    else if (claiming && chores_are_pending(&sweep->chores))
+    else if (has_chores(sweep))
         sweep->next_turn = 0;
     else
         sweep->next_turn = clock_monotonic() + LOOK_EVERY;
@@ -103,7 +127,7 @@ static bool has_nothing_to_claim(const struct sweep *sweep)
 {
     if (sweep->options->duration)
         return clock_monotonic() >= sweep->claim_until;
-    return sweep->failing || (crew_is_idle(&sweep->crew) && !chores_are_pending(&sweep->chores) &&
+    return sweep->failing || (crew_is_idle(&sweep->crew) && !has_chores(sweep) &&
                               !has_news(sweep) && sweep->reconciler.errands.count == 0 &&
                               (sweep->reconciler.next_look || !may_list(sweep)));
 }
@@ -170,9 +194,8 @@ static bool run(struct sweep *sweep, struct error *err)
     sweep->list_until =
         sweep->options->duration ? NEVER : clock_monotonic() + sweep->config->sweep_every;
     loop(sweep);
-    if (sweep->failing)
-        *err = sweep->failure;
-    return !sweep->failing;
+    *err = sweep->failing ? sweep->failure : sweep->drain.trouble;
+    return !sweep->failing && !sweep->drain.troubled;
 }
 
 bool sweep_run(const struct sweep_options *options, struct error *err)
@@ -190,6 +213,7 @@ bool sweep_run(const struct sweep_options *options, struct error *err)
     reconciler_cleanup(&sweep.reconciler);
     crew_cleanup(&sweep.crew);
     chores_cleanup(&sweep.chores);
+    arena_cleanup(&sweep.drain.arena);
     db_cleanup(&sweep.db);
     config_cleanup(&sweep.config);
     config_watch_close(sweep.watch);

@@ -1,0 +1,17 @@
+/* outage.h - a mark that the database is away, shared by this host's receivers.
+ *
+ * While it stands, requests go straight to the spool, and only one every few seconds waits to see
+ * whether the database is back. */
+#pragma once
+
+#include "config/config.h"
+
+enum outage {
+    OUTAGE_NONE,
+    OUTAGE_STANDING,
+    OUTAGE_TO_PROBE, /* by the caller, and nobody else for now */
+};
+
+enum outage outage_check(const struct config *config);
+void outage_begin(const struct config *config);
+void outage_end(const struct config *config);

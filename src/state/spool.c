@@ -1,0 +1,184 @@
+/* A request is a file ARRIVAL-RANDOM.event, written as .draft and renamed when it is synced. */
+#include "state/spool.h"
+
+#include "base/crypto.h"
+#include "base/encoding.h"
+#include "base/file.h"
+#include "base/units.h"
+#include "state/folder.h"
+#include "state/spool_format.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+enum {
+    BLOCK = 4 * KIB,
+    LARGEST_FILE = 1024 * MIB,
+};
+
+#define RECOUNT_AFTER (5 * SECOND)
+#define ABANDONED_AFTER HOUR
+
+/* A running total, because adding the files up for each request would be quadratic. It is not
+ * synced, so it is counted afresh before it refuses anything. */
+struct usage {
+    int64_t bytes;
+    usec counted_at;
+};
+
+static const char *folder_of(struct arena *arena, const struct config *config)
+{
+    return path_resolve(arena, config->state_dir, "spool");
+}
+
+static const char *path_of(struct arena *arena, const struct config *config, const char *name)
+{
+    return path_resolve(arena, folder_of(arena, config), name);
+}
+
+static int64_t in_blocks(int64_t size)
+{
+    return (size + BLOCK - 1) / BLOCK * BLOCK;
+}
+
+static usec arrival_of(const char *name)
+{
+    struct bytes rest = bytes_of(name);
+    usec arrival = 0;
+    return bytes_to_number(bytes_cut(&rest, "-"), &arrival) ? arrival : 0;
+}
+
+static struct usage count_usage(const char *folder)
+{
+    AUTO(arena) struct arena arena = { 0 };
+    struct usage usage = { .counted_at = clock_now() };
+    struct strings names = { 0 };
+    struct error ignored; /* writing will fail too, and say why */
+
+    if (!state_list(&arena, folder, ".event", &names, &ignored) ||
+        !state_list(&arena, folder, ".draft", &names, &ignored))
+        return usage;
+    for (size_t i = 0; i < names.count; i++) {
+        struct stat status;
+        if (stat(path_resolve(&arena, folder, names.items[i]), &status) == 0)
+            usage.bytes += in_blocks(status.st_size);
+    }
+    return usage;
+}
+
+/* With a `size` of 0 it only counts afresh. */
+static bool reserve(const struct config *config, const char *folder, size_t size, struct error *err)
+{
+    AUTO(arena) struct arena arena = { 0 };
+    AUTO(fd) int fd = state_open(folder, "usage", O_RDWR, err);
+    const int64_t room = (int64_t)config->spool_limit - in_blocks((int64_t)size);
+    struct usage usage;
+
+    if (fd < 0 || (flock(fd, LOCK_EX) != 0 && !file_error(err, "lock", folder)))
+        return false;
+    if (pread(fd, &usage, sizeof usage, 0) != sizeof usage || !size ||
+        (usage.bytes > room && (clock_now() - usage.counted_at) / RECOUNT_AFTER != 0))
+        usage = count_usage(folder);
+
+    const bool fits = usage.bytes <= room;
+    usage.bytes += fits ? in_blocks((int64_t)size) : 0;
+    if (pwrite(fd, &usage, sizeof usage, 0) != sizeof usage)
+        return file_error(err, "write in", folder);
+    return fits || error_set(err, ERR_TEMPORARY, "the spool has reached spool_limit (%s)",
+                             units_format_size(&arena, config->spool_limit));
+}
+
+bool spool_write(const struct config *config, const struct event_list *events, struct error *err)
+{
+    AUTO(arena) struct arena arena = { 0 };
+    const char *folder = folder_of(&arena, config);
+    const struct bytes content = spool_encode(&arena, events);
+    const char *stem = arena_printf(&arena, "%017" PRId64 "-%s", events->items[0].received_at,
+                                    hex_encode(&arena, crypto_random(&arena, 8)));
+    const char *name = arena_printf(&arena, "%s.draft", stem);
+    const char *draft = path_resolve(&arena, folder, name);
+
+    if (!reserve(config, folder, content.len, err))
+        return false;
+
+    AUTO(fd) int fd = state_open(folder, name, O_WRONLY | O_EXCL, err);
+    if (fd < 0)
+        return false;
+    if (file_write_fd(fd, content) && fsync(fd) == 0 &&
+        rename(draft, arena_printf(&arena, "%s/%s.event", folder, stem)) == 0 &&
+        state_sync_folder(folder))
+        return true;
+    file_error(err, "write", draft);
+    unlink(draft);
+    return false;
+}
+
+bool spool_list(struct arena *arena, const struct config *config, struct strings *names,
+                struct error *err)
+{
+    return state_list(arena, folder_of(arena, config), ".event", names, err);
+}
+
+bool spool_read(struct arena *arena, const struct config *config, const char *name,
+                struct event_list *events, struct error *err)
+{
+    const char *path = path_of(arena, config, name);
+    struct bytes content;
+
+    if (!file_read(arena, path, LARGEST_FILE, &content, err))
+        return access(path, F_OK) != 0 && errno == ENOENT;
+    return spool_decode(arena, content, events, err) || error_prefix(err, "%s", path);
+}
+
+bool spool_remove(const struct config *config, const char *name, struct error *err)
+{
+    AUTO(arena) struct arena arena = { 0 };
+    const char *path = path_of(&arena, config, name);
+
+    return unlink(path) == 0 || errno == ENOENT || file_error(err, "remove", path);
+}
+
+const char *spool_set_aside(struct arena *arena, const struct config *config, const char *name)
+{
+    const char *path = path_of(arena, config, name);
+    const char *aside = arena_printf(arena, "%s.damaged", path);
+
+    return rename(path, aside) == 0 ? aside : path;
+}
+
+void spool_tidy(const struct config *config)
+{
+    AUTO(arena) struct arena arena = { 0 };
+    const char *folder = folder_of(&arena, config);
+    struct strings drafts = { 0 };
+    struct error ignored; /* a writer counts afresh before it refuses */
+
+    if (!state_list(&arena, folder, ".draft", &drafts, &ignored))
+        return;
+    /* A draft was never acknowledged. */
+    for (size_t i = 0; i < drafts.count; i++)
+        if (arrival_of(drafts.items[i]) < clock_now() - ABANDONED_AFTER)
+            unlink(path_of(&arena, config, drafts.items[i]));
+    reserve(config, folder, 0, &ignored);
+}
+
+bool spool_count(struct arena *arena, const struct config *config, struct spool_figures *figures,
+                 struct error *err)
+{
+    AUTO(arena) struct arena scratch = { 0 };
+    struct strings waiting = { 0 };
+    struct strings damaged = { 0 };
+
+    *figures = (struct spool_figures){ .folder = folder_of(arena, config) };
+    if (!spool_list(&scratch, config, &waiting, err) ||
+        !state_list(&scratch, figures->folder, ".damaged", &damaged, err))
+        return false;
+    figures->waiting = (int64_t)waiting.count;
+    figures->damaged = (int64_t)damaged.count;
+    figures->oldest = waiting.count ? arrival_of(waiting.items[0]) : 0;
+    return true;
+}

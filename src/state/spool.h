@@ -1,0 +1,33 @@
+/* spool.h - verified events on disk, for as long as the database cannot take them. */
+#pragma once
+
+#include "config/config.h"
+
+/* When it returns true, the events survive a power cut. */
+MUST_USE bool spool_write(const struct config *config, const struct event_list *events,
+                          struct error *err);
+
+/* Oldest first. */
+MUST_USE bool spool_list(struct arena *arena, const struct config *config, struct strings *names,
+                         struct error *err);
+
+/* Adds a file's events; none if it has gone. ERR_PERMANENT means that it is damaged. */
+MUST_USE bool spool_read(struct arena *arena, const struct config *config, const char *name,
+                         struct event_list *events, struct error *err);
+MUST_USE bool spool_remove(const struct config *config, const char *name, struct error *err);
+
+/* Renames it, so that it is kept and never read again. Returns the new path. */
+const char *spool_set_aside(struct arena *arena, const struct config *config, const char *name);
+
+/* After draining: frees the room under spool_limit, and removes what crashed writers left. */
+void spool_tidy(const struct config *config);
+
+struct spool_figures {
+    const char *folder;
+    int64_t waiting;
+    int64_t damaged;
+    usec oldest;
+};
+
+MUST_USE bool spool_count(struct arena *arena, const struct config *config,
+                          struct spool_figures *figures, struct error *err);
