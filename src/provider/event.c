@@ -32,7 +32,7 @@ const char *event_pack_headers(struct arena *arena, const struct http_headers *h
     json_open_object(json, NULL);
     for (size_t i = 0; i < headers->count; i++) {
         const struct http_header *header = &headers->items[i];
-        if (is_credential(header->name) && (!spared || strcasecmp(header->name, spared) != 0))
+        if (is_credential(header->name) && !text_has_word(spared, header->name))
             continue;
         json_put_text(json,
                       text_escape(arena, bytes_lower(arena, bytes_of(header->name)), TEXT_ASCII),

@@ -30,7 +30,7 @@ struct event_list {
 };
 
 /* Headers as they are stored: a JSON object of escaped text, without credentials. `spared` names
- * one that stays whatever it is called, or is NULL. */
+ * those that stay whatever they are called, with spaces between; or is NULL. */
 const char *event_pack_headers(struct arena *arena, const struct http_headers *headers,
                                const char *spared);
 struct http_headers event_unpack_headers(struct arena *arena, const char *packed);

@@ -63,3 +63,6 @@ MUST_USE bool template_check(const char *template, struct error *err);
 
 /* Whether {`name`} is in the template, and not optional. `template` may be NULL. */
 bool template_requires(const char *template, const char *name);
+
+/* Whether a placeholder names that header. `template` may be NULL. */
+bool template_reads_header(struct arena *arena, const char *template, const char *name);

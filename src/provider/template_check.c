@@ -64,3 +64,13 @@ bool template_requires(const char *template, const char *name)
     }
     return false;
 }
+
+bool template_reads_header(struct arena *arena, const char *template, const char *name)
+{
+    const char *place = arena_printf(arena, "header:%s", name);
+
+    for (const char *at = template; at && (at = strcasestr(at, place)); at++)
+        if (strchr("|} ", at[strlen(place)]))
+            return true;
+    return false;
+}

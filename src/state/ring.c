@@ -2,6 +2,7 @@
  * lock, carries the counts and the rate limit across processes. */
 #include "state/ring.h"
 
+#include "base/crypto.h"
 #include "base/encoding.h"
 #include "base/file.h"
 #include "base/json_write.h"
@@ -82,29 +83,69 @@ static bool make_room(struct arena *arena, const char *folder, size_t size, stru
     return true;
 }
 
-/* Returns the header that must stay, though its name sounds like a credential's. */
-static const char *hash_tokens(const struct provider *provider, struct message *message)
+static void hash_token(const struct scheme *scheme, struct message *message)
 {
-    const char *spared = NULL;
+    const struct bytes value = template_value(message, scheme->signature);
 
-    for (size_t i = 0; i < COUNT_OF(provider->schemes) && provider->schemes[i]; i++) {
-        const struct scheme *scheme = provider->schemes[i];
-        struct bytes value = template_value(message, scheme->signature);
-        if (value.data && scheme_sends_secret(scheme))
-            place_put(message, scheme->signature, scheme_hash_token(message->arena, value), false);
-        else if (!value.data || spared || bytes_skip(&value, "Basic ") ||
-                 bytes_skip(&value, "Bearer "))
-            continue;
-        spared = template_place(message->arena, scheme->signature, "header:");
-    }
-    return spared;
+    if (value.data)
+        place_put(message, scheme->signature, scheme_hash_token(message->arena, value), false);
 }
 
-static struct bytes format_entry(const struct source *source, struct message *message,
+/* A token may have come to the wrong source, or in a header where none is expected. */
+static void hash_strays(const struct key *key, struct message *message)
+{
+    struct http_headers *headers = &message->request.headers;
+
+    if (scheme_sends_secret(key->scheme) &&
+        scheme_verify(key, message, 0, NEVER).kind == VERDICT_GENUINE)
+        hash_token(key->scheme, message);
+    for (size_t i = 0; i < headers->count; i++)
+        if (crypto_equal(bytes_of(headers->items[i].value), key->bytes))
+            headers->items[i].value = scheme_hash_token(message->arena, key->bytes);
+}
+
+static void hash_tokens(const struct config *config, const struct provider *provider,
+                        struct message *message)
+{
+    for (size_t i = 0; i < COUNT_OF(provider->schemes) && provider->schemes[i]; i++)
+        if (scheme_sends_secret(provider->schemes[i]))
+            hash_token(provider->schemes[i], message);
+    for (size_t i = 0; i < config->sources.count; i++) {
+        const struct key_list *keys = &config->sources.items[i].verifier.keys;
+        for (size_t j = 0; j < keys->count; j++)
+            hash_strays(&keys->items[j], message);
+    }
+}
+
+static bool scheme_reads(struct arena *arena, const struct scheme *scheme, const char *header)
+{
+    return template_reads_header(arena, scheme->signature, header) ||
+           template_reads_header(arena, scheme->timestamp, header) ||
+           template_reads_header(arena, scheme->signs, header);
+}
+
+/* Those that a second look needs, though their names may sound like a credential's. */
+static const char *needed_headers(const struct provider *provider, const struct message *message)
+{
+    const struct http_headers *headers = &message->request.headers;
+    struct buffer names = { .arena = message->arena };
+
+    for (size_t i = 0; i < headers->count; i++) {
+        struct bytes value = bytes_lower(message->arena, bytes_of(headers->items[i].value));
+        if (bytes_skip(&value, "basic ") || bytes_skip(&value, "bearer "))
+            continue;
+        for (size_t j = 0; j < COUNT_OF(provider->schemes) && provider->schemes[j]; j++)
+            if (scheme_reads(message->arena, provider->schemes[j], headers->items[i].name))
+                buffer_printf(&names, "%s ", headers->items[i].name);
+    }
+    return buffer_text(&names);
+}
+
+static struct bytes format_entry(const struct source *source, const struct message *message,
                                  const char *reason)
 {
     struct arena *arena = message->arena;
-    const char *spared = hash_tokens(source->verifier.provider, message);
+    const char *spared = needed_headers(source->verifier.provider, message);
     const struct http_request *request = &message->request;
     struct json_writer *json = json_writer_new(arena);
 
@@ -138,6 +179,7 @@ bool ring_keep(const struct config *config, const struct source *source, struct 
     if (debt > BURST || size > RING_LARGEST_BODY) {
         ledger.counts.dropped++;
     } else {
+        hash_tokens(config, source->verifier.provider, message);
         const struct bytes entry = format_entry(source, message, reason);
         ledger.paid_until = now + debt;
         ledger.last_arrival = arrival + (arrival == ledger.last_arrival);
