@@ -3,6 +3,7 @@
 #include "base/crypto.h"
 #include "base/json_write.h"
 #include "provider/place.h"
+#include "provider/presets.h"
 
 #include <inttypes.h>
 
@@ -60,6 +61,14 @@ static void fill_gaps(struct message *message, const char *template, const char 
                   value, false);
 }
 
+static bool is_custom_form(struct arena *arena, const struct verifier *verifier)
+{
+    return verifier->provider->sample.body == provider_custom.sample.body &&
+           (template_place(arena, verifier->naming.id, "form:") ||
+            template_place(arena, verifier->naming.type, "form:") ||
+            template_place(arena, verifier->provider->schemes[0]->signature, "form:"));
+}
+
 struct http_request provider_sample(struct arena *arena, const struct verifier *verifier,
                                     const char *id, const char *type, struct bytes body, usec now)
 {
@@ -68,6 +77,7 @@ struct http_request provider_sample(struct arena *arena, const struct verifier *
         .arena = arena,
         .request = { .method = "POST", .path = "", .query = "" },
         .url = bytes_of(verifier->url),
+        .secret = bytes_of("not a gap"),
         .timestamp = bytes_of("0"),
         .id = bytes_of(id),
         .type = bytes_of(type ? type : sample->type),
@@ -76,6 +86,11 @@ struct http_request provider_sample(struct arena *arena, const struct verifier *
 
     request->body = body.data ? body : fill_in(arena, sample->body, id, message.type.data, now);
     http_set_header(arena, &request->headers, "Content-Type", "application/json");
+    if (!body.data && is_custom_form(arena, verifier)) {
+        request->body = bytes_of("");
+        http_set_header(arena, &request->headers, "Content-Type",
+                        "application/x-www-form-urlencoded");
+    }
     for (size_t i = 0; i < COUNT_OF(sample->headers) && sample->headers[i].name; i++) {
         const struct bytes value = template_value(&message, sample->headers[i].value);
         if (value.data)
