@@ -66,8 +66,10 @@ static bool check_keys(struct arena *arena, struct source *source, const struct 
     if (source->webhook_id && verifier->provider->schemes[0]->key_id != KEY_AFTER_ID)
         return REFUSE("webhook_id", "this is not a setting of %s", verifier->provider->name);
     for (size_t i = 0; i < source->secrets.count; i++)
-        if (!provider_add_secret(arena, verifier->provider, source->secrets.items[i],
-                                 &verifier->keys, err))
+        if (source->webhook_id
+                ? !add_public_key(arena, source, source->secrets.items[i], err)
+                : !provider_add_secret(arena, verifier->provider, source->secrets.items[i],
+                                       &verifier->keys, err))
             return origin_blame(origin, "secret", i, err);
     for (size_t i = 0; i < source->public_keys.count; i++)
         if (!add_public_key(arena, source, source->public_keys.items[i], err))

@@ -22,6 +22,14 @@ static bool check_token(const struct scheme *scheme, const struct origin *origin
     return true;
 }
 
+/* A CRC is no cover: a forger can keep it. */
+static bool covers_body(const struct scheme *scheme)
+{
+    return template_requires(scheme->signs, "body") ||
+           template_requires(scheme->signs, "payload") ||
+           template_requires(scheme->signs, "sha256") || template_requires(scheme->signs, "fields");
+}
+
 /* Each of these would let through requests that the secret does not vouch for. */
 static bool check_signature(const struct source *source, const struct scheme *scheme,
                             const struct origin *origin, struct error *err)
@@ -32,12 +40,12 @@ static bool check_signature(const struct source *source, const struct scheme *sc
 
     if (scheme->algorithm == ALGORITHM_SHA256 && !template_requires(scheme->signs, "secret"))
         return REFUSE("signs", "anyone can compute a plain SHA-256 that does not include {secret}");
-    if (!scheme_signs_body(scheme) && !source->unsigned_body)
+    if (!covers_body(scheme) && !source->unsigned_body)
         return REFUSE("signs",
                       "this does not cover the body; if the provider really signs so, "
                       "say \"unsigned_body = yes\"");
     if (time && !template_requires(scheme->signs, "timestamp") && !strstr(scheme->signs, time) &&
-        !(time_in_body && scheme_signs_body(scheme)))
+        !(time_in_body && covers_body(scheme)))
         return REFUSE("timestamp", "anyone could change it: \"signs\" needs {timestamp}");
     if (!time && template_requires(scheme->signs, "timestamp"))
         return REFUSE("signs", "{timestamp} needs a \"timestamp\" setting that says where it is");
@@ -80,5 +88,7 @@ bool check_custom(struct arena *arena, struct source *source, const struct origi
         return check_token(scheme, origin, err);
     if (!scheme->signs)
         scheme->signs = "{body}";
+    if (strstr(scheme->signs, "{fields}"))
+        scheme->objection = twilio_altered_body;
     return check_signature(source, scheme, origin, err);
 }

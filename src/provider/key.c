@@ -49,6 +49,9 @@ bool scheme_key(struct arena *arena, const struct scheme *scheme, const char *se
     *key = (struct key){ .scheme = scheme, .bytes = text };
     if (!is_meant_for(scheme, secret))
         return error_set(err, ERR_INVALID, "this is not of the form that the provider issues");
+    if (!scheme_has_public_key(scheme) &&
+        (fnmatch("whpk_*", secret, 0) == 0 || fnmatch("-----BEGIN *", secret, 0) == 0))
+        return error_set(err, ERR_INVALID, "this is a public key, and anyone could sign with it");
     if (scheme->key_id) {
         key->id = scheme->key_id == KEY_AFTER_ID ? first : bytes_trim(rest);
         if (!rest.data || first.data[0] == '-')

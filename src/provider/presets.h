@@ -51,6 +51,9 @@ extern const struct scheme scheme_standard_v1;
 
 #define BASIC_SCHEME .signature = "{header:Authorization}", .algorithm = ALGORITHM_BASIC
 
+/* The objection of a scheme that signs {fields}, which bodySHA256 in the query empties. */
+const char *twilio_altered_body(struct message *message);
+
 #define WOOCOMMERCE_STATE "/status /total"
 
 /* NULL unless the webhook carries a whole object of a kind that is polled. */

@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "provider/place.h"
 
+#include <string.h>
+
 bool provider_add_secret(struct arena *arena, const struct provider *provider, const char *secret,
                          struct key_list *keys, struct error *err)
 {
@@ -26,6 +28,9 @@ struct message provider_message(struct arena *arena, const struct verifier *veri
                                .url = bytes_of(verifier->url) };
     struct bytes start = request->body;
 
+    /* The query that is signed must be the one that came, or it could be changed at will. */
+    if (*request->query && message.url.data)
+        message.url.len = strcspn(verifier->url, "?");
     /* curl labels any body a form, so the label alone does not tell. */
     if (verifier->provider->wraps_json_in_form && http_is_form(&request->headers) &&
         !bytes_skip(&start, "{"))

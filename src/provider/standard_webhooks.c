@@ -44,8 +44,13 @@ static bool answer_challenge(const struct verifier *verifier, struct message *me
     for (size_t i = 0; i < verifier->keys.count; i++)
         if (verifier->keys.items[i].scheme != &v1a)
             key = &verifier->keys.items[i];
-    if (!challenge.len || !key)
+    if (!challenge.len)
         return false;
+    if (!key) {
+        http_reply_text(arena, response, HTTP_BAD_REQUEST,
+                        bytes_of("a challenge needs a secret, or the endpoint's id after the key"));
+        return true;
+    }
 
     if (key->scheme == &v2a) { /* the raw key ends its DER form */
         buffer_add(&material,

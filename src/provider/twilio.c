@@ -2,7 +2,7 @@
  * signed. A JSON body is covered by its hash in the query. */
 #include "provider/presets.h"
 
-static const char *altered_body(struct message *message)
+const char *twilio_altered_body(struct message *message)
 {
     const struct bytes hash = message_query(message, "bodySHA256");
 
@@ -15,7 +15,7 @@ static const char *altered_body(struct message *message)
     &(const struct scheme)                                                                         \
     {                                                                                              \
         .signature = "{header:X-Twilio-Signature}", .signs = url "{fields}", .algorithm = (mac),   \
-        .encoding = ENCODING_BASE64, .objection = altered_body,                                    \
+        .encoding = ENCODING_BASE64, .objection = twilio_altered_body,                             \
     }
 
 /* A message or call that gets no TwiML is logged as an error. */
