@@ -4,6 +4,9 @@
 #include "health/diagnosis.h"
 #include "state/ring.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 enum {
     LARGEST_FILE = 512 * MIB
 };
@@ -35,7 +38,7 @@ static bool parse_head(struct arena *arena, struct bytes *text, struct http_requ
             return true;
         if (line.len == 0)
             continue;
-        if (bytes_skip(&line, "POST ")) {
+        if (bytes_skip(&line, "POST ") || bytes_skip(&line, "Request URL: ")) {
             line = bytes_cut(&line, " ");
             bytes_cut(&line, "?");
             request->query = line.data ? bytes_dup(arena, line) : "";
@@ -53,6 +56,58 @@ static bool parse_head(struct arena *arena, struct bytes *text, struct http_requ
     return !text->data || error_set(err, ERR_INVALID, "there are more than %d headers", MOST_LINES);
 }
 
+/* An object of strings, or of lists of them, as request bins and logs have it. */
+static void add_json_headers(struct arena *arena, struct http_headers *headers,
+                             const struct json *object)
+{
+    JSON_EACH_MEMBER(name, object) {
+        const struct json *value = json_value_of(name);
+        if (json_scalar(arena, value).data)
+            add_header(arena, headers, json_scalar(arena, name), json_scalar(arena, value));
+        JSON_EACH(item, value)
+            add_header(arena, headers, json_scalar(arena, name), json_scalar(arena, item));
+    }
+}
+
+static bool parse_json(struct arena *arena, const struct json *json, struct suspect *suspect,
+                       struct error *err)
+{
+    struct http_request *request = &suspect->request;
+    const struct json *body = json_member(json, "body");
+
+    suspect->arrival = clock_parse(json_scalar_at(arena, json, "/received_at"));
+    if (!ring_request_from_json(arena, json, request) && json_kind(body) == JSON_STRING) {
+        request->body = json_scalar(arena, body);
+        request->headers = (struct http_headers){ 0 };
+        add_json_headers(arena, &request->headers, json_member(json, "headers"));
+    }
+    if (request->body.data)
+        return true;
+    error_set(err, ERR_INVALID, "it has neither \"body_base64\" nor \"body\" as a string");
+    return error_hint(err, "a signature covers the very bytes, which parsing loses");
+}
+
+/* As captured from the wire. A body that is not in chunks after all stays as it is. */
+static struct bytes unchunked(struct arena *arena, struct bytes body)
+{
+    struct buffer out = { .arena = arena };
+
+    for (struct bytes rest = body; rest.len;) {
+        const char *line = bytes_dup(arena, bytes_cut(&rest, "\r\n"));
+        char *end = NULL;
+        const size_t size = strtoul(line, &end, 16);
+        if (end == line || (*end && *end != ';') || !rest.data || size > rest.len)
+            break;
+        if (size == 0)
+            return buffer_bytes(&out);
+        buffer_add(&out, (struct bytes){ rest.data, size });
+        rest = (struct bytes){ rest.data + size, rest.len - size };
+        bytes_skip(&rest, "\r\n");
+    }
+    return body;
+}
+
+/* Sets the arrival only if the file tells it. */
 static bool read_request(const struct invocation *call, struct suspect *suspect, struct error *err)
 {
     struct arena *arena = call->arena;
@@ -66,31 +121,39 @@ static bool read_request(const struct invocation *call, struct suspect *suspect,
     text = text_without_bom(text);
 
     const struct json *json = json_parse(arena, text);
-    if (!headers && ring_request_from_json(arena, json, request)) {
-        const usec received = clock_parse(json_scalar_at(arena, json, "/received_at"));
-        suspect->arrival = received ? received : suspect->arrival;
-        return true;
-    }
+    if (!headers && json_member(json, "headers"))
+        return parse_json(arena, json, suspect, err) || error_prefix(err, "%s", file);
     *request = (struct http_request){ .method = "POST", .path = "", .query = "" };
-    if (!parse_head(arena, &text, request, err))
+    if (headers && json_kind(json) == JSON_OBJECT)
+        add_json_headers(arena, &request->headers, json);
+    else if (!parse_head(arena, &text, request, err))
         return error_prefix(err, "%s", headers ? headers : file);
+    if (headers)
+        return argument_file(call, file, LARGEST_FILE, &request->body, err);
     request->body = text.data ? text : bytes_of("");
-    return !headers || argument_file(call, file, LARGEST_FILE, &request->body, err);
+    if (http_header(&request->headers, "Transfer-Encoding"))
+        request->body = unchunked(arena, request->body);
+    return true;
 }
 
 static bool run(struct invocation *call, struct error *err)
 {
-    struct suspect suspect = { .source = argument_source(call, argument_at(call, 0), err),
-                               .arrival = clock_now() };
+    struct suspect suspect = { .source = argument_source(call, argument_at(call, 0), err) };
 
     if (!suspect.source || !read_request(call, &suspect, err) ||
         !flag_time(call, "at", &suspect.arrival, err))
         return false;
 
+    const bool arrival_known = suspect.arrival;
+    suspect.arrival = arrival_known ? suspect.arrival : clock_now();
+
     const struct diagnosis diagnosis = diagnose(call->arena, call->config, &suspect);
     call->exit_status = !diagnosis.genuine;
     if (!call->json) {
-        output_line("%s: %s.", diagnosis.genuine ? "Genuine" : "Refused", diagnosis.explanation);
+        output_line("%s: %s%s", diagnosis.genuine ? "Genuine" : "Refused", diagnosis.explanation,
+                    strchr(diagnosis.explanation, '?') ? "" : ".");
+        if (!arrival_known && strcmp(diagnosis.cause, "clock") == 0)
+            output_line("That is as of now. If the request was saved earlier, give --at.");
         return true;
     }
     json_open_object(call->json, NULL);
@@ -107,7 +170,8 @@ const struct command command_verify = {
     .summary = "Say whether a saved request verifies, and why not",
     .details =
         "FILE (\"-\" for standard input) holds headers, a blank line and the body; or JSON with\n"
-        "\"headers\", \"query\" and \"body_base64\", as \"show --json\" prints. Nothing is stored.",
+        "\"headers\", \"query\" and \"body\" or \"body_base64\", as \"show --json\" prints.\n"
+        "Nothing is stored.",
     .example = "hookwell verify payments request.http --at 2026-03-01T12:00:00Z",
     .flags =
         (const struct flag[]){

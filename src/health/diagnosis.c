@@ -73,6 +73,18 @@ static const char *other_source(const struct inquiry *inquiry)
     return NULL;
 }
 
+static struct bytes replaced(struct arena *arena, struct bytes text, const char *old,
+                             const char *new)
+{
+    struct buffer out = { .arena = arena };
+
+    while (text.data) {
+        buffer_add(&out, bytes_cut(&text, old));
+        buffer_add_text(&out, text.data ? new : "");
+    }
+    return buffer_bytes(&out);
+}
+
 static const char *white_space(const struct inquiry *inquiry)
 {
     static const char *const strays[] = { "%s\n", "%s ", "%s\r\n", "%s\t", " %s" };
@@ -82,10 +94,8 @@ static const char *white_space(const struct inquiry *inquiry)
     for (size_t i = 0; i < secrets->count; i++) {
         const char *secret = secrets->items[i];
         const char *trimmed = bytes_dup(arena, bytes_trim(bytes_of(secret)));
-        struct buffer joined = { .arena = arena };
-        for (const char *letter = secret; *letter; letter++)
-            if (!strchr(" \t", *letter))
-                buffer_add_byte(&joined, *letter);
+        const struct bytes joined =
+            replaced(arena, replaced(arena, bytes_of(secret), " ", ""), "\t", "");
         if (fits_secret(inquiry, trimmed) || fits_secret(inquiry, joined.data))
             return "our secret has stray white space; without it, the signature is right";
         if (fits_secret(inquiry,
@@ -118,24 +128,14 @@ static const char *key_encoding(const struct inquiry *inquiry)
         if (fits_key(inquiry, bare))
             return "the sender uses the secret as text without its \"whsec_\", and does not decode "
                    "it";
+        if (fits_key(inquiry, bytes_of(arena_printf(inquiry->arena, "whsec_%s", whole.data))))
+            return "our secret lacks its \"whsec_\", which is part of the key";
         if (fits_key(inquiry, base64_decode(inquiry->arena, bare)))
             return "the sender decodes the secret from base64, and this provider's scheme does not";
         if (fits_key(inquiry, hex_decode(inquiry->arena, bare)))
             return "the sender decodes the secret from hex, and this provider's scheme does not";
     }
     return NULL;
-}
-
-static struct bytes replaced(struct arena *arena, struct bytes text, const char *old,
-                             const char *new)
-{
-    struct buffer out = { .arena = arena };
-
-    while (text.data) {
-        buffer_add(&out, bytes_cut(&text, old));
-        buffer_add_text(&out, text.data ? new : "");
-    }
-    return buffer_bytes(&out);
 }
 
 static const char *changed_newline(const struct inquiry *inquiry)
@@ -220,29 +220,37 @@ static const char *api_key(const struct inquiry *inquiry)
     return shape;
 }
 
-static const char *missing_part(const struct inquiry *inquiry, const char *reason)
+/* Which providers' signature the request has instead; or NULL. */
+static const char *foreign_signature(const struct inquiry *inquiry)
 {
     struct arena *arena = inquiry->arena;
     const struct strings names = provider_names(arena);
     struct message message = { .arena = arena, .request = inquiry->suspect->request };
-    const struct provider *ours = inquiry->source->verifier.provider;
-    const char *advice = "is a secret set at the provider, and does a proxy drop headers?";
+    struct strings senders = { 0 };
 
-    for (size_t i = 0;
-         i < names.count && !template_value(&message, ours->schemes[0]->signature).data; i++) {
+    if (template_value(&message, inquiry->source->verifier.provider->schemes[0]->signature).data)
+        return NULL;
+    for (size_t i = 0; i < names.count; i++) {
         const char *signature = provider_named(names.items[i])->schemes[0]->signature;
         if (template_value(&message, signature).data && !strstr(signature, "Authorization"))
-            advice = arena_printf(arena, "it has %s, as %s sends",
-                                  template_place(arena, signature, "header:")
-                                      ? template_place(arena, signature, "header:")
-                                      : "a signature",
-                                  names.items[i]);
+            APPEND(arena, &senders, names.items[i]);
     }
-    if (strstr(reason, "Authorization"))
+    return senders.count ? arena_printf(arena, "it is signed in the manner of %s",
+                                        text_join(arena, &senders, " or "))
+                         : NULL;
+}
+
+static const char *missing_part(const struct inquiry *inquiry, const char *reason)
+{
+    const char *advice = foreign_signature(inquiry);
+
+    if (!advice && strstr(reason, "Authorization"))
         advice = "Apache withholds it unless CGIPassAuth is On";
-    else if (strchr(reason, '_'))
-        advice = "web servers drop or rename headers with an underscore";
-    return arena_printf(arena, "%s came; %s", reason, advice);
+    else if (!advice && strchr(reason, '_') && strstr(reason, " header"))
+        advice = "web servers drop a header with an underscore, or pass it on with a hyphen";
+    else if (!advice)
+        advice = "is a secret set at the provider, and does a proxy drop headers?";
+    return arena_printf(inquiry->arena, "%s came; %s", reason, advice);
 }
 
 struct diagnosis diagnose(struct arena *arena, const struct config *config,
