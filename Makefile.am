@@ -96,10 +96,10 @@ unit_tests_CFLAGS = -std=gnu11 -fPIE -pthread -Wall $(WERROR) $(SANITIZE) $(CHEC
 unit_tests_LDADD = $(LDADD) $(CURL_LIBS) $(CHECK_LIBS)
 unit_tests_SOURCES = \
 	tests/unit/main.c tests/unit/test_address.c tests/unit/test_bytes.c tests/unit/test_clock.c \
-	tests/unit/test_config.c tests/unit/test_config_files.c tests/unit/test_encoding.c \
-	tests/unit/test_event.c tests/unit/test_json.c tests/unit/test_meta.c \
-	tests/unit/test_routing.c tests/unit/test_schema.c tests/unit/test_scheme.c \
-	tests/unit/test_text.c tests/unit/test_vectors.c tests/unit/unit.h
+	tests/unit/test_config.c tests/unit/test_config_files.c tests/unit/test_custom.c \
+	tests/unit/test_encoding.c tests/unit/test_event.c tests/unit/test_json.c \
+	tests/unit/test_meta.c tests/unit/test_routing.c tests/unit/test_schema.c \
+	tests/unit/test_scheme.c tests/unit/test_text.c tests/unit/test_vectors.c tests/unit/unit.h
 
 EXTRA_DIST = LICENSE README.md build-aux/embed $(migration_files) .clang-format .clang-tidy \
 	apache docs examples lighttpd scripts tests

@@ -12,6 +12,7 @@ static const struct {
     { "clock", add_clock_tests },
     { "config", add_config_tests },
     { "config_files", add_config_file_tests },
+    { "custom", add_custom_tests },
     { "encoding", add_encoding_tests },
     { "event", add_event_tests },
     { "json", add_json_tests },
@@ -102,7 +103,8 @@ struct http_request request_of(const char *headers, const char *query, struct by
 
 struct event_list events_of(const char *provider, struct http_request request)
 {
-    const struct verifier *verifier = verifier_of(provider, "secret = whsec_c2VjcmV0");
+    const struct verifier *verifier =
+        verifier_of(provider, "retired = yes\nurl = https://example.com/in");
     struct message message = provider_message(arena, verifier, &request);
     struct event_list events = { 0 };
     struct error err;

@@ -205,11 +205,12 @@ END_TEST
 START_TEST(stored_headers_read_back_as_they_came)
 {
     const struct http_request request =
-        request_of("X-Odd: \"\\x41\t\xff\nX-Own: 1", NULL, NO_BYTES);
+        request_of("X-Odd: \"\\x41\t\xff\nX-Token: 1\nX-Own-Token: 2", NULL, NO_BYTES);
     const struct http_headers headers =
-        event_unpack_headers(arena, event_pack_headers(arena, &request.headers, "x-own"));
+        event_unpack_headers(arena, event_pack_headers(arena, &request.headers, "X-Own-Token"));
 
-    ck_assert_uint_eq(headers.count, 1);
+    ck_assert_uint_eq(headers.count, 2);
+    ck_assert_pstr_eq(http_header(&headers, "x-own-token"), "2");
     ck_assert_pstr_eq(http_header(&headers, "x-odd"), "\"\\x41\t\xff");
 }
 END_TEST

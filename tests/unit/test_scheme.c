@@ -141,8 +141,68 @@ START_TEST(mercadopago_refuses_a_request_id_moved_into_the_query)
 }
 END_TEST
 
+#define CHALLENGE "webhook-challenge: 0njH7N3kV5eXPB+/eh+eoA2Ahvz2JgNp0iC/BLOl6yM="
+
+static struct http_response answer_to_challenge(const char *settings)
+{
+    const struct verifier *verifier = verifier_of("standard-webhooks", settings);
+    const struct http_request request = request_of(CHALLENGE, NULL, BYTES(""));
+    struct message message = provider_message(arena, verifier, &request);
+    struct http_response response = { 0 };
+
+    ck_assert(verifier->provider->greet(verifier, &message, &response));
+    return response;
+}
+
+START_TEST(a_challenge_gets_the_published_answer_under_the_newest_key)
+{
+    const struct http_response response =
+        answer_to_challenge(OLD "secret = whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw");
+
+    ck_assert(http_is_success(response.status));
+    ck_assert_pstr_eq(http_header(&response.headers, "webhook-challenge-response"),
+                      "v1,2WoO4Z1kjgoudcvk4PX/8LDD6FNJDEUHMtYqZpNx/FA=");
+}
+END_TEST
+
+START_TEST(a_challenge_that_cannot_be_answered_is_no_delivery)
+{
+    const char *key = "public_key = whpk_11qYAYKxCrfVS/7TyWQHOg7hcvPapiMlrwIaaPcHURo=";
+    ck_assert_int_eq(answer_to_challenge(key).status, HTTP_BAD_REQUEST);
+}
+END_TEST
+
+START_TEST(a_query_in_the_configured_url_does_not_leave_the_real_one_unsigned)
+{
+    const char *settings = OLD "url = https://example.com/in?shop=1";
+    struct http_request request = signed_sample("twilio", settings, NOW);
+
+    request.query = "shop=1";
+    ck_assert_int_eq(verdict_on("twilio", settings, request).kind, VERDICT_GENUINE);
+    request.query = "shop=2";
+    ck_assert_int_eq(verdict_on("twilio", settings, request).kind, VERDICT_MISMATCH);
+}
+END_TEST
+
+START_TEST(signed_fields_cannot_be_switched_off_from_the_query)
+{
+    const char *settings = OLD "signature = X-Sig\nsigns = v1{fields}\nevent_id = form:id";
+    const struct verifier *verifier = verifier_of("custom", settings);
+    const struct http_request empty = request_of(NULL, "bodySHA256=00", BYTES("amount=9"));
+    struct message message = provider_message(arena, verifier, &empty);
+    struct error err;
+
+    ck_assert(scheme_sign(&verifier->keys, &message, NOW, &err));
+    ck_assert_int_eq(verdict_on("custom", settings, message.request).kind, VERDICT_MISMATCH);
+}
+END_TEST
+
 void add_scheme_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_challenge_gets_the_published_answer_under_the_newest_key);
+    tcase_add_test(tests, a_challenge_that_cannot_be_answered_is_no_delivery);
+    tcase_add_test(tests, a_query_in_the_configured_url_does_not_leave_the_real_one_unsigned);
+    tcase_add_test(tests, signed_fields_cannot_be_switched_off_from_the_query);
     ADD_TABLE(tests, any_of_several_secrets_will_do, providers);
     ADD_TABLE(tests, a_source_without_secrets_accepts_nothing, providers);
     ADD_TABLE(tests, a_sample_is_one_fully_named_event, providers);

@@ -30,20 +30,20 @@ static struct http_request request_in(const struct json *vector)
     return request;
 }
 
-/* Why the request is refused, or NULL. */
-static const char *refusal_of(const char *provider, const struct json *vector)
+/* Why the request is refused, or NULL. `settings` are those of a custom source, or "". */
+static const char *refusal_of(const char *provider, const char *settings, const struct json *vector)
 {
     const struct http_request request = request_in(vector);
     const bool greets =
         provider_named(provider)->greets_with_get && http_is_method(&request, "GET");
     const char *key = greets ? "secret = unused\nverify_token" : "secret";
     const struct verifier *verifier =
-        verifier_of(provider, arena_printf(arena, "%s = %s", key, field(vector, "secret")));
+        verifier_of(provider, arena_printf(arena, "%s\nurl = %s\n%s = %s", settings,
+                                           field(vector, "url"), key, field(vector, "secret")));
     struct message message = provider_message(arena, verifier, &request);
     struct http_response response = { 0 };
 
-    message.url = bytes_of(field(vector, "url"));
-    if (verifier->provider->greet && verifier->provider->greet(verifier, &message, &response))
+    if (greets && verifier->provider->greet(verifier, &message, &response))
         return http_is_success(response.status) ? NULL : "the handshake failed";
 
     const usec now = clock_parse_unix(bytes_of(field(vector, "now")));
@@ -51,10 +51,10 @@ static const char *refusal_of(const char *provider, const struct json *vector)
     return verdict.kind == VERDICT_GENUINE ? NULL : verdict.reason;
 }
 
-START_TEST(every_vector_gets_its_verdict)
+/* Returns how many there are. */
+static int check_vectors(const char *file, const char *provider, const char *settings)
 {
-    const char *provider = provider_names(arena).items[_i];
-    const char *path = arena_printf(arena, "%s/%s.json", folder, provider);
+    const char *path = arena_printf(arena, "%s/%s.json", folder, file);
     struct strings wrong = { 0 };
     struct bytes text = NO_BYTES;
     struct error err;
@@ -63,9 +63,7 @@ START_TEST(every_vector_gets_its_verdict)
     ck_assert_msg(file_read(arena, path, 16 * MIB, &text, &err), "%s", err.message);
     const struct json *vectors = json_parse(arena, text);
     JSON_EACH(vector, vectors) {
-        if (strstr(field(vector, "secret"), "whpk_")) /* Ed25519 is not supported */
-            continue;
-        const char *refusal = refusal_of(provider, vector);
+        const char *refusal = refusal_of(provider, settings, vector);
         if (!refusal != !strcmp(field(vector, "expect"), "accept"))
             APPEND(arena, &wrong,
                    arena_printf(arena, "%s (%s)", field(vector, "name"),
@@ -73,18 +71,54 @@ START_TEST(every_vector_gets_its_verdict)
         tried++;
     }
     ck_assert_msg(tried > 0, "%s has no vectors", path);
-    ck_assert_msg(wrong.count == 0, "%s: %s", provider, text_join(arena, &wrong, ", "));
+    ck_assert_msg(wrong.count == 0, "%s: %s", file, text_join(arena, &wrong, ", "));
+    return tried;
+}
+
+START_TEST(every_vector_gets_its_verdict)
+{
+    const struct strings providers = provider_names(arena);
+    int tried = 0;
+
+    for (size_t i = 0; i < providers.count; i++)
+        tried += check_vectors(providers.items[i], providers.items[i], "");
+    ck_assert_int_eq(tried, 296);
+}
+END_TEST
+
+static const struct {
+    const char *file, *settings;
+} restated[] = {
+    { "github", "signature = X-Hub-Signature-256\nprefix = sha256=" },
+    { "shopify",
+      "signature = {header:X-Shopify-Hmac-Sha256|header:Shopify-Hmac-Sha256}\n"
+      "encoding = base64" },
+    { "slack",
+      "signature = X-Slack-Signature\nprefix = v0=\n"
+      "timestamp = X-Slack-Request-Timestamp\nsigns = v0:{timestamp}:{body}" },
+    { "stripe",
+      "signature = Stripe-Signature\nseparator = ,\nprefix = v1=\n"
+      "timestamp = item:t\nsigns = {timestamp}.{body}" },
+    { "asaas", "signature = asaas-access-token\nalgorithm = token" },
+    { "pagbank", "signature = x-authenticity-token\nalgorithm = sha256\nsigns = {secret}-{body}" },
+    { "discord",
+      "signature = X-Signature-Ed25519\nalgorithm = ed25519\nsecret_encoding = hex\n"
+      "timestamp = X-Signature-Timestamp\nsigns = {timestamp}{body}\ntolerance = none" },
+};
+
+START_TEST(a_preset_restated_as_custom_gives_the_same_verdicts)
+{
+    check_vectors(restated[_i].file, "custom", restated[_i].settings);
 }
 END_TEST
 
 void add_vector_tests(TCase *tests)
 {
-    AUTO(arena) struct arena scratch = { 0 };
-
     folder = getenv("HOOKWELL_VECTORS");
-    if (folder && access(folder, F_OK) == 0)
-        tcase_add_loop_test(tests, every_vector_gets_its_verdict, 0,
-                            (int)provider_names(&scratch).count);
-    else
+    if (!folder || access(folder, F_OK) != 0) {
         puts("Skipped the signature vectors: HOOKWELL_VECTORS names no folder.");
+        return;
+    }
+    tcase_add_test(tests, every_vector_gets_its_verdict);
+    ADD_TABLE(tests, a_preset_restated_as_custom_gives_the_same_verdicts, restated);
 }

@@ -57,6 +57,7 @@ void add_bytes_tests(TCase *tests);
 void add_clock_tests(TCase *tests);
 void add_config_tests(TCase *tests);
 void add_config_file_tests(TCase *tests);
+void add_custom_tests(TCase *tests);
 void add_encoding_tests(TCase *tests);
 void add_event_tests(TCase *tests);
 void add_json_tests(TCase *tests);

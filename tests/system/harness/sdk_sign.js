@@ -6,6 +6,24 @@ const signers = {
         const { Webhook } = await import("standardwebhooks");
         return new Webhook(secret).sign(id, new Date(at * 1000), body);
     },
+    async "standard-webhooks-v2a"({ secret, endpoint, id, at, body, challenge }) {
+        const { WebhookAsymmetric, WebhookAsymmetricSigner } = await import("standardwebhooks");
+        const signer = new WebhookAsymmetricSigner(secret);
+        return {
+            key: signer.publicKey(),
+            signature: signer.sign(endpoint, id, new Date(at * 1000), body),
+            answer: new WebhookAsymmetric(endpoint, [signer.publicKey()])
+                .endpointVerificationResponse(challenge),
+        };
+    },
+    async "standard-webhooks-challenge"({ secret, challenge }) {
+        const { Webhook } = await import("standardwebhooks");
+        return new Webhook(secret).endpointVerificationResponse(challenge);
+    },
+    async twilio({ secret, url, fields }) {
+        const { default: twilio } = await import("twilio");
+        return twilio.getExpectedTwilioSignature(secret, url, fields);
+    },
     async stripe({ secret, body }) {
         const { default: Stripe } = await import("stripe");
         return Stripe.webhooks.generateTestHeaderString({ payload: body, secret });
