@@ -31,13 +31,15 @@ static bool parse_head(struct arena *arena, struct bytes *text, struct http_requ
     enum {
         MOST_LINES = 1000
     };
+    bool begun = false;
 
     for (int number = 1; text->data && number <= MOST_LINES; number++) {
         struct bytes line = bytes_trim(bytes_cut(text, "\n"));
-        if (line.len == 0 && request->headers.count)
+        if (line.len == 0 && begun)
             return true;
         if (line.len == 0)
             continue;
+        begun = true;
         if (bytes_skip(&line, "POST ") || bytes_skip(&line, "Request URL: ")) {
             line = bytes_cut(&line, " ");
             bytes_cut(&line, "?");
