@@ -101,6 +101,8 @@ struct event provider_name_event(const struct verifier *verifier, struct message
     struct arena *arena = message->arena;
     const struct provider *provider = verifier->provider;
     const struct http_request *request = &message->request;
+    const struct scheme *usual = provider->schemes[0];
+    const bool body_unsigned = usual->signs && !scheme_signs_body(usual);
 
     message->secret = NO_BYTES;
     for (size_t i = 0; i < COUNT_OF(provider->schemes) && provider->schemes[i]; i++)
@@ -120,7 +122,7 @@ struct event provider_name_event(const struct verifier *verifier, struct message
     if (provider->name_event)
         provider->name_event(message, &whole);
     apply_naming(&verifier->naming, message, &whole);
-    if (provider->schemes[0]->signs && !scheme_signs_body(provider->schemes[0]))
+    if (body_unsigned)
         whole.occurred_at = clock_earlier(whole.occurred_at, arrival);
     return whole;
 }
