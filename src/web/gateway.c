@@ -62,7 +62,7 @@ static bool reserve(struct web_input *input, size_t size)
         return true;
 
     const size_t more = (size > LEAST_SHARE ? size : LEAST_SHARE) - input->reserved;
-    const size_t total = in_flight += more;
+    const size_t total = atomic_fetch_add(&in_flight, more) + more;
     input->reserved += more;
     return total <= IN_FLIGHT || total == input->reserved;
 }
