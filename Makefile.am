@@ -86,11 +86,13 @@ migrations.c: $(migration_files) build-aux/embed Makefile
 
 CLEANFILES = migrations.c
 
+TESTS = $(check_PROGRAMS)
+check_PROGRAMS = fuzz-replay
 if HAVE_CHECK
-TESTS = unit-tests
-check_PROGRAMS = unit-tests
+check_PROGRAMS += unit-tests
 endif
 AM_TESTS_ENVIRONMENT = \
+	export HOOKWELL_CORPUS="$(abs_srcdir)/tests/fuzz/corpus"; \
 	export HOOKWELL_VECTORS="$${HOOKWELL_VECTORS:-$(abs_srcdir)/../shared/providers/vectors}";
 unit_tests_CFLAGS = -std=gnu11 -fPIE -pthread -Wall $(WERROR) $(SANITIZE) $(CHECK_CFLAGS)
 unit_tests_LDADD = $(LDADD) $(CURL_LIBS) $(CHECK_LIBS)
@@ -99,7 +101,20 @@ unit_tests_SOURCES = \
 	tests/unit/test_config.c tests/unit/test_config_files.c tests/unit/test_custom.c \
 	tests/unit/test_encoding.c tests/unit/test_event.c tests/unit/test_json.c \
 	tests/unit/test_meta.c tests/unit/test_routing.c tests/unit/test_schema.c \
-	tests/unit/test_scheme.c tests/unit/test_text.c tests/unit/test_vectors.c tests/unit/unit.h
+	tests/unit/test_scheme.c tests/unit/test_spool_format.c tests/unit/test_text.c \
+	tests/unit/test_vectors.c tests/unit/unit.h
+
+fuzz_targets = \
+	tests/fuzz/fuzz.c tests/fuzz/fuzz.h tests/fuzz/fuzz_api.c tests/fuzz/fuzz_config.c \
+	tests/fuzz/fuzz_events.c tests/fuzz/fuzz_form.c tests/fuzz/fuzz_json.c \
+	tests/fuzz/fuzz_signature.c tests/fuzz/fuzz_spool.c tests/fuzz/fuzz_template.c \
+	tests/fuzz/fuzz_time.c
+fuzz_replay_SOURCES = $(fuzz_targets) tests/fuzz/replay.c
+
+# Needs clang; scripts/fuzz builds it.
+EXTRA_PROGRAMS = fuzzer
+fuzzer_SOURCES = $(fuzz_targets) tests/fuzz/libfuzzer.c
+fuzzer_LDFLAGS = $(AM_LDFLAGS) -fsanitize=fuzzer
 
 EXTRA_DIST = LICENSE README.md build-aux/embed $(migration_files) .clang-format .clang-tidy \
 	apache docs examples lighttpd scripts tests

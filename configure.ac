@@ -26,7 +26,7 @@ NEED([ZLIB], [zlib], [zlib1g-dev], [zlib-devel])
 AS_IF([test -n "$missing"], [AC_MSG_ERROR([these libraries are missing:$missing])])
 
 PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no
-    AC_MSG_WARN([Check is missing, so "make check" has no tests: install check (Debian, Ubuntu) or check-devel (Fedora, RHEL)])])
+    AC_MSG_WARN([Check is missing, so "make check" has no unit tests: install check (Debian, Ubuntu) or check-devel (Fedora, RHEL)])])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])

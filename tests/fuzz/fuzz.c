@@ -1,0 +1,68 @@
+#include "fuzz.h"
+
+#include "base/text.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+const struct target fuzz_targets[] = {
+    { "api", fuzz_api },       { "config", fuzz_config },
+    { "events", fuzz_events }, { "form", fuzz_form },
+    { "json", fuzz_json },     { "signature", fuzz_signature },
+    { "spool", fuzz_spool },   { "template", fuzz_template },
+    { "time", fuzz_time },     { 0 },
+};
+
+void fuzz_fail(const char *condition, const char *file, int line)
+{
+    fprintf(stderr, "%s:%d: does not hold: %s\n", file, line, condition);
+    abort();
+}
+
+const char *take_line(struct arena *arena, struct bytes *input)
+{
+    const struct bytes line = bytes_cut(input, "\n");
+
+    if (!input->data)
+        *input = bytes_of("");
+    return line.data ? bytes_dup(arena, line) : "";
+}
+
+struct http_headers take_headers(struct arena *arena, struct bytes *input)
+{
+    struct http_headers headers = { 0 };
+
+    for (struct bytes line; (line = bytes_of(take_line(arena, input))).len;) {
+        const char *name = bytes_dup(arena, bytes_cut(&line, ": "));
+        APPEND(arena, &headers, (struct http_header){ name, line.data ? line.data : "" });
+    }
+    return headers;
+}
+
+struct http_request request_from(struct arena *arena, struct bytes input)
+{
+    struct http_request request = { .method = "POST", .path = "/in" };
+
+    request.query = take_line(arena, &input);
+    request.headers = take_headers(arena, &input);
+    request.body = input;
+    return request;
+}
+
+static bool is_name(struct arena *arena, const char *name)
+{
+    return !name || (*name && strlen(name) <= TEXT_NAME_MAX &&
+                     strcmp(text_printable(arena, bytes_of(name), TEXT_LINE), name) == 0);
+}
+
+void require_storable(struct arena *arena, const struct event *event)
+{
+    REQUIRE(event->event_id && is_name(arena, event->event_id));
+    REQUIRE(is_name(arena, event->type));
+    REQUIRE(is_name(arena, event->account));
+    REQUIRE(is_name(arena, event->object));
+    REQUIRE(event->occurred_at >= 0 && event->received_at == NOW);
+    REQUIRE(json_kind(json_parse(arena, bytes_of(event->headers))) == JSON_OBJECT);
+    REQUIRE(event->body.data);
+}

@@ -1,0 +1,41 @@
+/* fuzz.h - a target for each parser. It aborts if the input breaks an invariant.
+ *
+ * scripts/fuzz runs them under libFuzzer, and `make check` on the files in corpus/TARGET/. */
+#pragma once
+
+#include "config/config.h"
+
+#define NOW (1790000000 * SECOND)
+
+#define REQUIRE(condition) ((condition) ? (void)0 : fuzz_fail(#condition, __FILE__, __LINE__))
+_Noreturn void fuzz_fail(const char *condition, const char *file, int line);
+
+struct target {
+    const char *name;
+    void (*run)(struct arena *arena, struct bytes input);
+};
+
+/* Up to a row without a name. */
+extern const struct target fuzz_targets[];
+
+void fuzz_api(struct arena *arena, struct bytes input);
+void fuzz_config(struct arena *arena, struct bytes input);
+void fuzz_events(struct arena *arena, struct bytes input);
+void fuzz_form(struct arena *arena, struct bytes input);
+void fuzz_json(struct arena *arena, struct bytes input);
+void fuzz_signature(struct arena *arena, struct bytes input);
+void fuzz_spool(struct arena *arena, struct bytes input);
+void fuzz_template(struct arena *arena, struct bytes input);
+void fuzz_time(struct arena *arena, struct bytes input);
+
+/* Takes a line off `input`; empty after the last. */
+const char *take_line(struct arena *arena, struct bytes *input);
+
+/* Takes "Name: value" lines up to an empty one, and leaves the body. */
+struct http_headers take_headers(struct arena *arena, struct bytes *input);
+
+/* A line for the query, and then headers and a body. */
+struct http_request request_from(struct arena *arena, struct bytes input);
+
+/* What the database, a handler's environment and the spool rely on. */
+void require_storable(struct arena *arena, const struct event *event);

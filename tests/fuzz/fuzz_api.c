@@ -1,0 +1,90 @@
+/* A line for the status, headers and a body. Every API reads them as a page, an item and an object.
+ */
+#include "fuzz.h"
+
+#include <ctype.h>
+
+static const char sources[] =
+    "[hookwell]\ndatabase = dbname=shop\n"
+    "[source a]\nprovider = stripe\napi_key = key\ntypes = invoice.*, v2.core.*\n"
+    "[source b]\nprovider = github\napi_key = key\nrepository = acme/api\nhook_id = 1\n"
+    "[source c]\nprovider = shopify\napi_key = key\nshop = acme\n"
+    "[source d]\nprovider = mercadopago\napi_key = key\n"
+    "[source e]\nprovider = paddle\napi_key = key\n"
+    "[source f]\nprovider = woocommerce\napi_key = ck:cs\napi_base = https://example.com\n";
+
+/* Whatever a reply said, it is added to api_base and must not change the host or the request line.
+ */
+static void require_own_path(struct http_request request)
+{
+    REQUIRE(request.path[0] == '/');
+    for (const char *letter = request.path; *letter; letter++)
+        REQUIRE(isgraph((unsigned char)*letter));
+}
+
+static void read_page(const struct api_context *context, const struct stream *stream,
+                      const struct api_reply *reply)
+{
+    const struct api *api = context->verifier->provider->api;
+    struct listing listing = { stream, NOW - DAY, NOW, NULL };
+
+    /* The second time, from where the first one left off. */
+    for (int turn = 0; turn < 2; turn++) {
+        struct api_page page = { 0 };
+        if (!api->parse_page(context, &listing, reply, &page))
+            return;
+        for (size_t i = 0; i < page.count; i++) {
+            if (page.items[i].locator)
+                require_own_path(api->read_item(context, page.items[i].locator));
+            else
+                require_storable(context->arena, &page.items[i].event);
+        }
+        listing.position = page.next;
+        require_own_path(api->list(context, &listing));
+    }
+}
+
+static void read_object(const struct api_context *context, const struct api_reply *reply)
+{
+    const struct api *api = context->verifier->provider->api;
+    struct http_request request = { "POST", "", "", reply->response.headers, reply->response.body };
+    struct event event = api_name_event(context, &request);
+    struct fetched fetched = { 0 };
+
+    if (api->fetch && api->fetch(context, &event, &request)) {
+        require_own_path(request);
+        if (api->parse_fetched(context, &event, reply, &fetched) && fetched.object.data)
+            REQUIRE(json_parse(context->arena, fetched.object));
+    }
+    event = (struct event){ 0 };
+    if (api->parse_item && api->parse_item(context, reply, &event))
+        require_storable(context->arena, &event);
+}
+
+void fuzz_api(struct arena *arena, struct bytes input)
+{
+    static struct arena lasting;
+    static struct config config;
+    struct http_response response = { 0 };
+    int64_t status = 0;
+    struct error err;
+
+    REQUIRE(config.path ||
+            config_parse(&lasting, "/site/a.conf", bytes_of(sources), &config, &err));
+    if (!bytes_to_number(bytes_of(take_line(arena, &input)), &status) || status > 999)
+        return;
+    response.status = (int)status;
+    response.headers = take_headers(arena, &input);
+    response.body = input;
+
+    for (size_t i = 0; i < config.sources.count; i++) {
+        const struct source *source = &config.sources.items[i];
+        const struct api_context context = { arena, &source->verifier, &source->api, NOW };
+        const struct api_reply reply = api_classify(&context, &response);
+        if (reply.outcome != API_OK)
+            continue;
+        for (size_t j = 0; j < source->api.streams.count; j++)
+            read_page(&context, &source->api.streams.items[j], &reply);
+        read_object(&context, &reply);
+    }
+}

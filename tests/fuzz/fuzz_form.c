@@ -1,0 +1,26 @@
+/* A form or query string, and the other encodings that a request may use. */
+#include "fuzz.h"
+
+#include "base/encoding.h"
+#include "base/text.h"
+
+void fuzz_form(struct arena *arena, struct bytes input)
+{
+    const char *form = arena_printf(arena, "a=1&payload=%s&payload=2", url_encode(arena, input));
+    struct message message = { .arena = arena, .request = { .query = "", .body = input } };
+
+    http_set_header(arena, &message.request.headers, "Content-Type",
+                    "application/x-www-form-urlencoded");
+    template_value(&message, "{fields}");
+    REQUIRE(form_value(arena, input, "payload").len <= input.len);
+    REQUIRE(event_payload(arena, input, true).len <= input.len);
+    REQUIRE(base64_decode(arena, input).len <= input.len);
+    REQUIRE(hex_decode(arena, input).len <= input.len / 2);
+
+    REQUIRE(bytes_equal(form_value(arena, bytes_of(form), "payload"), input));
+    REQUIRE(bytes_equal(text_unescape(arena, text_escape(arena, input, TEXT_LINE)), input));
+    if (input.len) {
+        REQUIRE(bytes_equal(base64_decode(arena, bytes_of(base64_encode(arena, input))), input));
+        REQUIRE(bytes_equal(hex_decode(arena, bytes_of(hex_encode(arena, input))), input));
+    }
+}
