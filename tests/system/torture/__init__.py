@@ -1,0 +1,1 @@
+"""Requests under crashes and outages, and an audit of what became of them. See scripts/torture."""
