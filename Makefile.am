@@ -16,8 +16,8 @@ libhookwell_a_SOURCES = \
 	src/base/encoding.h src/base/error.c src/base/error.h src/base/file.c src/base/file.h \
 	src/base/http.c src/base/http.h src/base/json.c src/base/json.h src/base/json_write.c \
 	src/base/json_write.h src/base/keys.c src/base/keys.h src/base/log.c src/base/log.h \
-	src/base/macros.h src/base/text.c src/base/text.h src/base/units.c src/base/units.h \
-	src/base/waiting.h \
+	src/base/macros.h src/base/password.c src/base/password.h src/base/text.c src/base/text.h \
+	src/base/units.c src/base/units.h src/base/waiting.h \
 	src/web/arguments.c src/web/cgi.c src/web/fastcgi.c src/web/gateway.c src/web/gateway.h \
 	src/web/web.h \
 	src/net/address.c src/net/address.h src/net/guard.c src/net/guard.h src/net/transfer.c \
@@ -34,7 +34,8 @@ libhookwell_a_SOURCES = \
 	src/provider/twilio.c src/provider/woocommerce.c src/provider/woocommerce_api.c \
 	src/provider/zoom.c \
 	src/config/api_checks.c src/config/checks.c src/config/config.c src/config/config.h \
-	src/config/custom.c src/config/find.c src/config/ini.c src/config/ini.h src/config/routing.c \
+	src/config/custom.c src/config/edit.c src/config/edit.h src/config/find.c src/config/ini.c \
+	src/config/ini.h src/config/portal_link.c src/config/portal_link.h src/config/routing.c \
 	src/config/routing.h src/config/settings.c src/config/settings.h src/config/values.c \
 	src/config/watch.c src/config/watch.h \
 	src/store/connect.c src/store/connect.h src/store/db.c src/store/db.h src/store/endpoints.c \
@@ -44,47 +45,62 @@ libhookwell_a_SOURCES = \
 	src/store/queue.c src/store/queue.h src/store/schema.c src/store/schema.h \
 	src/store/sql_handler.c src/store/sql_handler.h src/store/streams.c src/store/streams.h \
 	src/store/upkeep.c src/store/upkeep.h src/store/wire.c \
-	src/state/folder.c src/state/folder.h src/state/outage.c src/state/outage.h src/state/ring.c \
-	src/state/ring.h src/state/spool.c src/state/spool.h src/state/spool_format.c \
-	src/state/spool_format.h \
-	src/health/diagnosis.c src/health/diagnosis.h src/health/health.c src/health/health.h
+	src/state/folder.c src/state/folder.h src/state/logins.c src/state/logins.h \
+	src/state/outage.c src/state/outage.h src/state/ring.c src/state/ring.h src/state/spool.c \
+	src/state/spool.h src/state/spool_format.c src/state/spool_format.h \
+	src/health/diagnosis.c src/health/diagnosis.h src/health/health.c src/health/health.h \
+	src/health/trouble.c
 nodist_libhookwell_a_SOURCES = migrations.c
 
 # Without libcurl: under CGI, loading it would cost every request 2 ms.
-pkglibexec_PROGRAMS = hookwell-receiver
+pkglibexec_PROGRAMS = hookwell-receiver hookwell-console
 hookwell_receiver_LDADD = $(LDADD) $(FCGI_LIBS)
 hookwell_receiver_SOURCES = \
 	src/receiver/intake.c src/receiver/intake.h src/receiver/main.c src/receiver/receive.c \
 	src/receiver/receive.h
 
+hookwell_console_LDADD = $(LDADD) $(FCGI_LIBS) $(CURL_LIBS)
+hookwell_console_SOURCES = \
+	src/console/access.c src/console/access.h src/console/dead.c src/console/endpoints.c \
+	src/console/events.c src/console/layout.c src/console/layout.h src/console/main.c \
+	src/console/monitoring.c src/console/overview.c src/console/page.c src/console/page.h \
+	src/console/pages.h src/console/portal_log.c src/console/refused.c
+nodist_hookwell_console_SOURCES = assets.c
+asset_files = src/console/icon.svg src/console/style.css
+
 bin_PROGRAMS = hookwell
 hookwell_LDADD = $(LDADD) $(CURL_LIBS)
 hookwell_SOURCES = \
-	src/sweeper/api_client.c src/sweeper/api_client.h src/sweeper/chores.c src/sweeper/chores.h \
-	src/sweeper/crew.c src/sweeper/crew.h src/sweeper/drain.c src/sweeper/drain.h \
-	src/sweeper/facts.c src/sweeper/facts.h src/sweeper/fetch.c src/sweeper/fetch.h \
-	src/sweeper/guardian.c src/sweeper/guardian.h src/sweeper/handler_endpoint.c \
-	src/sweeper/handler_exec.c src/sweeper/handler_sql.c src/sweeper/handler_url.c \
-	src/sweeper/job.c src/sweeper/job.h src/sweeper/pass.c src/sweeper/pass.h src/sweeper/pool.c \
-	src/sweeper/pool.h src/sweeper/process.c src/sweeper/process.h src/sweeper/reconciler.c \
-	src/sweeper/reconciler.h src/sweeper/results.c src/sweeper/results.h src/sweeper/signals.c \
-	src/sweeper/signals.h src/sweeper/sweep.c src/sweeper/sweep.h \
-	src/cli/command.c src/cli/command.h src/cli/commands.h src/cli/emit.c src/cli/endpoint.c \
-	src/cli/erase.c src/cli/event_json.c src/cli/event_json.h src/cli/events.c src/cli/filter.c \
-	src/cli/filter.h src/cli/main.c src/cli/migrate.c src/cli/output.c src/cli/output.h \
-	src/cli/reconcile.c src/cli/rejected.c src/cli/replay.c src/cli/show.c src/cli/simulate.c \
-	src/cli/status.c src/cli/sweep.c src/cli/usage.c src/cli/usage.h src/cli/verify.c
+	src/sweeper/alerts.c src/sweeper/alerts.h src/sweeper/api_client.c src/sweeper/api_client.h \
+	src/sweeper/chores.c src/sweeper/chores.h src/sweeper/crew.c src/sweeper/crew.h \
+	src/sweeper/drain.c src/sweeper/drain.h src/sweeper/facts.c src/sweeper/facts.h \
+	src/sweeper/fetch.c src/sweeper/fetch.h src/sweeper/guardian.c src/sweeper/guardian.h \
+	src/sweeper/handler_endpoint.c src/sweeper/handler_exec.c src/sweeper/handler_sql.c \
+	src/sweeper/handler_url.c src/sweeper/job.c src/sweeper/job.h src/sweeper/pass.c \
+	src/sweeper/pass.h src/sweeper/pool.c src/sweeper/pool.h src/sweeper/process.c \
+	src/sweeper/process.h src/sweeper/reconciler.c src/sweeper/reconciler.h \
+	src/sweeper/results.c src/sweeper/results.h src/sweeper/signals.c src/sweeper/signals.h \
+	src/sweeper/sweep.c src/sweeper/sweep.h \
+	src/cli/command.c src/cli/command.h src/cli/commands.h src/cli/console.c src/cli/emit.c \
+	src/cli/endpoint.c src/cli/erase.c src/cli/event_json.c src/cli/event_json.h \
+	src/cli/events.c src/cli/filter.c src/cli/filter.h src/cli/main.c src/cli/migrate.c \
+	src/cli/output.c src/cli/output.h src/cli/prompt.c src/cli/prompt.h src/cli/reconcile.c \
+	src/cli/rejected.c src/cli/replay.c src/cli/show.c src/cli/simulate.c src/cli/status.c \
+	src/cli/sweep.c src/cli/usage.c src/cli/usage.h src/cli/verify.c
 
 migration_files = \
 	sql/0001_tables.sql sql/0002_inbox.sql sql/0003_queue.sql sql/0004_handlers.sql \
-	sql/0005_upkeep.sql sql/0006_reconcile.sql sql/0007_sender.sql
+	sql/0005_upkeep.sql sql/0006_reconcile.sql sql/0007_sender.sql sql/0008_figures.sql
 
 embed = (cd $(srcdir) && $(SHELL) build-aux/embed $$name $$files) >$@.new && mv $@.new $@
 
 migrations.c: $(migration_files) build-aux/embed Makefile
 	$(AM_V_GEN)name=migrations files='$(migration_files)'; $(embed)
 
-CLEANFILES = migrations.c
+assets.c: $(asset_files) build-aux/embed Makefile
+	$(AM_V_GEN)name=assets files='$(asset_files)'; $(embed)
+
+CLEANFILES = assets.c migrations.c
 
 TESTS = $(check_PROGRAMS)
 check_PROGRAMS = fuzz-replay
@@ -116,7 +132,8 @@ EXTRA_PROGRAMS = fuzzer
 fuzzer_SOURCES = $(fuzz_targets) tests/fuzz/libfuzzer.c
 fuzzer_LDFLAGS = $(AM_LDFLAGS) -fsanitize=fuzzer
 
-EXTRA_DIST = LICENSE README.md build-aux/embed $(migration_files) .clang-format .clang-tidy \
+EXTRA_DIST = LICENSE README.md build-aux/embed $(asset_files) $(migration_files) \
+	.clang-format .clang-tidy \
 	apache docs examples lighttpd scripts tests
 
 dist-hook:

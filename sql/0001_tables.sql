@@ -39,6 +39,8 @@ CREATE TABLE hookwell.event (
 );
 CREATE INDEX event_by_object ON hookwell.event (object, source, occurred_at)
     WHERE object IS NOT NULL;
+CREATE INDEX event_by_consumer ON hookwell.event (account, id) WHERE origin = 'emit';
+CREATE INDEX event_recovered ON hookwell.event (id) WHERE origin = 'reconcile';
 CREATE INDEX event_by_age ON hookwell.event (source, pruned, received_at, id);
 
 DO $$
@@ -84,6 +86,7 @@ CREATE INDEX work_by_event ON hookwell.work (event);
 CREATE INDEX work_due ON hookwell.work (lane, due_at, id) WHERE token IS NULL AND NOT parked;
 CREATE INDEX work_by_object ON hookwell.work (object, lane, ordered_at, id, due_at)
     WHERE token IS NULL AND object IS NOT NULL;
+CREATE INDEX work_parked ON hookwell.work (lane, due_at) WHERE parked;
 CREATE INDEX work_running ON hookwell.work (token) WHERE token IS NOT NULL;
 
 -- Deliveries in a final state, apart so that they never slow a claim.
@@ -138,6 +141,23 @@ CREATE INDEX endpoint_removed ON hookwell.endpoint (id) WHERE removed;
 
 CREATE FUNCTION hookwell.endpoint_of(lane text) RETURNS bigint
 LANGUAGE sql IMMUTABLE AS $$ SELECT CASE WHEN lane LIKE '@%' THEN substr(lane, 2)::bigint END $$;
+
+-- What happened in each hour. Failed attempts are under the source ''.
+CREATE TABLE hookwell.tally (
+    hour      timestamptz,
+    received  bigint NOT NULL DEFAULT 0,
+    recovered bigint NOT NULL DEFAULT 0,
+    failed    bigint NOT NULL DEFAULT 0,
+    source    text COLLATE "C",
+    PRIMARY KEY (hour, source)
+);
+
+-- The last event that is in the tally.
+CREATE TABLE hookwell.tallied (up_to bigint PRIMARY KEY);
+INSERT INTO hookwell.tallied VALUES (0);
+
+CREATE FUNCTION hookwell.hour_of(moment timestamptz) RETURNS timestamptz
+LANGUAGE sql IMMUTABLE AS $$ SELECT date_trunc('hour', moment AT TIME ZONE 'UTC') AT TIME ZONE 'UTC' $$;
 
 CREATE TABLE hookwell.heartbeat (
     host    text PRIMARY KEY,

@@ -75,6 +75,12 @@ BEGIN
     SELECT array_agg(lane), array_agg(object) INTO lanes, objects
       FROM ended WHERE object IS NOT NULL;
 
+    IF verdicts && '{retry,dead,lost}' THEN
+        INSERT INTO hookwell.tally AS old (hour, source, failed)
+        SELECT hookwell.hour_of(moment), '', count(*)
+          FROM unnest(verdicts) verdict WHERE verdict IN ('retry', 'dead', 'lost')
+            ON CONFLICT (hour, source) DO UPDATE SET failed = old.failed + excluded.failed;
+    END IF;
     IF objects IS NOT NULL THEN
         UPDATE hookwell.work SET parked = false
          WHERE id = ANY (ARRAY(SELECT next.id

@@ -6,8 +6,11 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 void fd_cleanup(int *fd)
@@ -67,6 +70,39 @@ bool file_write_fd(int fd, struct bytes content)
             content = (struct bytes){ content.data + written, content.len - (size_t)written };
     }
     return true;
+}
+
+static bool take_owner(int fd, const struct stat *old)
+{
+    struct stat ours;
+    return fstat(fd, &ours) == 0 && ((ours.st_uid == old->st_uid && ours.st_gid == old->st_gid) ||
+                                     fchown(fd, old->st_uid, old->st_gid) == 0);
+}
+
+bool file_replace(const char *path, struct bytes content, unsigned mode, struct error *err)
+{
+    AUTO(arena) struct arena arena = { 0 };
+    char target[PATH_MAX];
+    struct stat old = { .st_mode = mode };
+
+    if (!mode && (!realpath(path, target) || stat(target, &old) != 0))
+        return file_error(err, "find", path);
+    path = mode ? path : target;
+
+    /* Web servers refuse names that start with ".ht". */
+    char *draft = arena_printf(&arena, "%s/.htXXXXXX", path_folder(&arena, path));
+    AUTO(fd) int fd = mkostemp(draft, O_CLOEXEC);
+    if (fd < 0)
+        return file_error(err, "write", path);
+
+    const bool written = (mode || take_owner(fd, &old)) && fchmod(fd, old.st_mode & 07777) == 0 &&
+                         file_write_fd(fd, content) && fsync(fd) == 0;
+    fd_cleanup(&fd); /* a program cannot be run while it is open for writing */
+    if (written && rename(draft, path) == 0)
+        return true;
+    file_error(err, "write", path);
+    unlink(draft);
+    return false;
 }
 
 const char *path_folder(struct arena *arena, const char *path)

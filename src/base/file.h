@@ -13,6 +13,11 @@ MUST_USE bool file_read(struct arena *arena, const char *path, size_t limit, str
 MUST_USE bool file_read_fd(struct arena *arena, int fd, const char *name, size_t limit,
                            struct bytes *content, struct error *err);
 
+/* Puts a whole new file in place, durably. With a `mode` of 0 it follows a link, and keeps the old
+ * file's mode and owner. */
+MUST_USE bool file_replace(const char *path, struct bytes content, unsigned mode,
+                           struct error *err);
+
 /* Sets errno on failure. */
 MUST_USE bool file_write_fd(int fd, struct bytes content);
 

@@ -92,6 +92,7 @@ const char *http_reason(int status)
     } reasons[] = {
         { HTTP_OK, "OK" },
         { HTTP_NO_CONTENT, "No Content" },
+        { HTTP_SEE_OTHER, "See Other" },
         { HTTP_BAD_REQUEST, "Bad Request" },
         { HTTP_UNAUTHORIZED, "Unauthorized" },
         { HTTP_FORBIDDEN, "Forbidden" },

@@ -6,6 +6,7 @@
 enum http_status {
     HTTP_OK = 200,
     HTTP_NO_CONTENT = 204,
+    HTTP_SEE_OTHER = 303,
     HTTP_BAD_REQUEST = 400,
     HTTP_UNAUTHORIZED = 401,
     HTTP_FORBIDDEN = 403,
@@ -34,6 +35,8 @@ struct http_request {
     const char *query; /* as received, without the "?"; never NULL */
     struct http_headers headers;
     struct bytes body;
+    const char *peer; /* these two as the web server tells them */
+    bool over_tls;
 };
 
 struct http_response {

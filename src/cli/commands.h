@@ -14,6 +14,8 @@ extern const struct command command_erase;
 extern const struct command command_events;
 extern const struct command command_migrate;
 extern const struct command command_reconcile;
+extern const struct command command_password;
+extern const struct command command_portal_link;
 extern const struct command command_recheck;
 extern const struct command command_rejected;
 extern const struct command command_replay;

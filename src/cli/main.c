@@ -11,6 +11,7 @@
 enum {
     EXIT_FAILED = 1,
     EXIT_USAGE = 2,
+    EXIT_UNKNOWN = 3, /* to Nagios */
 };
 
 const struct command *const commands[] = {
@@ -33,6 +34,8 @@ const struct command *const commands[] = {
     &command_endpoint_disable,
     &command_endpoint_enable,
     &command_endpoint_remove,
+    &command_password,
+    &command_portal_link,
     NULL,
 };
 
@@ -79,8 +82,11 @@ int main(int argc, char **argv)
     struct error err;
 
     if (!usage_parse(&call, argc, argv, &err) || !dispatch(&call, &err)) {
-        log_error(&err);
-        call.exit_status = err.kind == ERR_INVALID ? EXIT_USAGE : EXIT_FAILED;
+        if (err.message[0])
+            log_error(&err);
+        call.exit_status = flag_value(&call, "check") ? EXIT_UNKNOWN
+                           : err.kind == ERR_INVALID  ? EXIT_USAGE
+                                                      : EXIT_FAILED;
     }
     db_cleanup(&call.db);
     return call.exit_status;

@@ -1,26 +1,10 @@
+#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "health/health.h"
 #include "store/lane.h"
 
 #include <stdio.h>
-
-struct lanes {
-    LIST_OF(struct lane_figures);
-};
-
-/* The configured routes, then those that are only in the store. */
-static struct lanes lanes_to_show(const struct invocation *call, const struct figures *figures)
-{
-    struct lanes lanes = { 0 };
-
-    for (size_t i = 0; i < call->config->routes.count; i++)
-        APPEND(call->arena, &lanes, figures_of_lane(figures, call->config->routes.items[i].name));
-    for (size_t i = 0; i < figures->lanes.count; i++)
-        if (!config_route(call->config, figures->lanes.items[i].name))
-            APPEND(call->arena, &lanes, figures->lanes.items[i]);
-    return lanes;
-}
 
 static void print_sources(const struct invocation *call, const struct health *health)
 {
@@ -40,10 +24,10 @@ static void print_sources(const struct invocation *call, const struct health *he
     table_print(&table);
 }
 
-static void print_routes(const struct invocation *call, const struct figures *figures)
+static void print_routes(const struct invocation *call, const struct health *health)
 {
     struct arena *arena = call->arena;
-    const struct lanes lanes = lanes_to_show(call, figures);
+    const struct lane_list lanes = health_lanes(call->arena, call->config, health);
     struct table table = { .arena = arena };
 
     TABLE_ROW(&table, "ROUTE", "PENDING", "DUE", "RUNNING", "DEAD");
@@ -60,14 +44,16 @@ static void print_status(const struct invocation *call, const struct health *hea
 {
     const struct figures *figures = &health->figures;
 
-    print_sources(call, health);
-    putchar('\n');
-    print_routes(call, figures);
-    printf("\nLast sweep: %s\n", output_ago(call->arena, figures->last_sweep_at, figures->now));
+    if (health->has_figures) {
+        print_sources(call, health);
+        putchar('\n');
+        print_routes(call, health);
+        printf("\nLast sweep: %s\n", output_ago(call->arena, figures->last_sweep_at, figures->now));
+    }
     for (size_t i = 0; i < health->warnings.count; i++)
         output_line("Warning: %s", health->warnings.items[i]);
     for (size_t i = 0; i < health->troubles.count; i++)
-        output_line("Trouble: %s", health->troubles.items[i].message);
+        output_line("Trouble: %s", trouble_describe(call->arena, &health->troubles.items[i]));
     if (health->troubles.count == 0)
         puts("All is well.");
 }
@@ -92,10 +78,10 @@ static void write_sources(const struct invocation *call, const struct health *he
     json_close_array(json);
 }
 
-static void write_routes(const struct invocation *call, const struct figures *figures)
+static void write_routes(const struct invocation *call, const struct health *health)
 {
     struct json_writer *json = call->json;
-    const struct lanes lanes = lanes_to_show(call, figures);
+    const struct lane_list lanes = health_lanes(call->arena, call->config, health);
 
     json_open_array(json, "routes");
     for (size_t i = 0; i < lanes.count; i++) {
@@ -120,7 +106,7 @@ static void write_status(const struct invocation *call, const struct health *hea
     json_open_object(json, NULL);
     json_put_time(json, "last_sweep_at", health->figures.last_sweep_at);
     write_sources(call, health);
-    write_routes(call, &health->figures);
+    write_routes(call, health);
     json_put_texts(json, "warnings", &health->warnings);
     json_open_array(json, "troubles");
     for (size_t i = 0; i < health->troubles.count; i++) {
@@ -128,30 +114,51 @@ static void write_status(const struct invocation *call, const struct health *hea
         json_open_object(json, NULL);
         json_put_text(json, "kind", trouble_name(trouble->kind));
         json_put_text(json, "subject", trouble->subject);
-        json_put_text(json, "message", trouble->message);
+        json_put_text(json, "message", trouble_describe(call->arena, trouble));
         json_close_object(json);
     }
     json_close_array(json);
     json_close_object(json);
 }
 
+/* One line, and a Nagios plugin's exit status. */
+static void check(struct invocation *call, const struct health *health)
+{
+    static const char *const levels[] = { "OK", "WARNING", "CRITICAL" };
+    struct strings messages = { 0 };
+
+    call->exit_status = health_is_critical(health) ? 2 : health->troubles.count > 0;
+    for (size_t i = 0; i < health->troubles.count; i++)
+        APPEND(call->arena, &messages, health->troubles.items[i].message);
+    if (!call->json)
+        output_line("HOOKWELL %s - %s", levels[call->exit_status],
+                    messages.count ? text_join(call->arena, &messages, "; ") : "all is well");
+}
+
 static bool run(struct invocation *call, struct error *err)
 {
-    struct health health;
+    const struct health health = health_examine(call->arena, call->config, call->db, 0);
+    const bool checking = flag_value(call, "check");
 
-    if (!health_examine(call->arena, call->config, call->db, &health, err))
-        return false;
+    if (checking)
+        check(call, &health);
     if (call->json)
         write_status(call, &health);
-    else
+    else if (!checking)
         print_status(call, &health);
-    return true;
+    return checking || health.has_figures ||
+           error_set(
+               err, ERR_TEMPORARY, "%s",
+               trouble_describe(call->arena, &health.troubles.items[health.troubles.count - 1]));
 }
 
 const struct command command_status = {
     .name = "status",
     .summary = "Show how sources and routes are doing, and any trouble",
     .example = "hookwell status",
+    .flags = (const struct flag[]){ { .name = "check",
+                                      .help = "print one line, and exit as a Nagios plugin does" },
+                                    { 0 } },
     .reports = true,
     .needs = NEEDS_CONFIG,
     .run = run,

@@ -1,6 +1,7 @@
 /* What a section's settings must be together, and the defaults that follow from others. */
 #include "config/settings.h"
 
+#include "base/password.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "config/routing.h"
@@ -185,4 +186,25 @@ bool check_route(struct arena *arena, struct config *config, const struct route 
     if (route->sql && strpbrk(route->sql, "();"))
         return REFUSE("sql", "give only the function's name, as in \"shop.on_order\"");
     return check_route_sources(arena, config, route, origin, err);
+}
+
+bool check_console(struct arena *arena, struct config *config, const struct origin *origin,
+                   struct error *err)
+{
+    enum {
+        SHORTEST_SECRET = 16
+    };
+    struct console *console = &config->console;
+
+    if (console->password_hash && !password_is_hash(console->password_hash))
+        return REFUSE("password_hash",
+                      "this is not a hash; remove the line, and run \"hookwell password\"");
+    /* Every customer holds a signature to guess it from. */
+    if (console->portal_secret && strlen(console->portal_secret) < SHORTEST_SECRET)
+        return REFUSE("portal_secret",
+                      "it needs %d characters at least; make one with: openssl rand -hex 32",
+                      SHORTEST_SECRET);
+    if (!console->url && config->public_url)
+        console->url = arena_printf(arena, "%s/console", config->public_url);
+    return true;
 }

@@ -15,10 +15,9 @@ static const struct {
     const char *word;
     bool named;
 } sections[] = {
-    [SECTION_HOOKWELL] = { "hookwell", false },
-    [SECTION_SOURCE] = { "source", true },
-    [SECTION_ROUTE] = { "route", true },
-    [SECTION_SENDER] = { "sender", false },
+    [SECTION_HOOKWELL] = { "hookwell", false }, [SECTION_SOURCE] = { "source", true },
+    [SECTION_ROUTE] = { "route", true },        [SECTION_SENDER] = { "sender", false },
+    [SECTION_CONSOLE] = { "console", false },
 };
 
 static bool is_key(const char *written, const char *key, bool as_file)
@@ -199,6 +198,9 @@ static bool read_section(struct arena *arena, struct config *config, enum sectio
                check_hookwell(arena, config, &origin, err);
     case SECTION_SENDER:
         return apply_section(arena, config, section, &origin, (char *)&config->sender, err);
+    case SECTION_CONSOLE:
+        return apply_section(arena, config, section, &origin, (char *)&config->console, err) &&
+               check_console(arena, config, &origin, err);
     case SECTION_SOURCE:
         if (!apply_section(arena, config, section, &origin, (char *)&source, err) ||
             !check_source(arena, config, &source, &origin, err))

@@ -22,6 +22,7 @@ struct source {
     size_t max_body;
     struct strings types;
     bool retired;
+    usec expect_every;
     struct api_settings api;
     bool has_credentials;
 };
@@ -67,6 +68,14 @@ struct sender {
     struct guard guard;
 };
 
+struct console {
+    const char *url;
+    const char *password_hash;
+    const char *portal_secret;
+    const char *metrics_token;
+    int portal_endpoints;
+};
+
 /* A file that the configuration was read from, as it was then. */
 struct config_file {
     const char *path;
@@ -92,6 +101,8 @@ struct config {
     usec keep_keys;
     usec sweep_every;
     size_t spool_limit;
+    const char *alert_exec;
+    const char *alert_url;
 
     struct {
         LIST_OF(struct source);
@@ -100,6 +111,7 @@ struct config {
         LIST_OF(struct route);
     } routes;
     struct sender sender;
+    struct console console;
 };
 
 /* The first of: `given`, $HOOKWELL_CONFIG, the path in .hthookwell beside the program, the

@@ -6,6 +6,7 @@
 #define SOURCE(...) ROW(SECTION_SOURCE, struct source, __VA_ARGS__)
 #define ROUTE(...) ROW(SECTION_ROUTE, struct route, __VA_ARGS__)
 #define SENDER(...) ROW(SECTION_SENDER, struct sender, __VA_ARGS__)
+#define CONSOLE(...) ROW(SECTION_CONSOLE, struct console, __VA_ARGS__)
 
 #define DEFAULT_RETRY "30s, 2m, 8m, 32m, 2h, 6h, 12h, 24h, 24h"
 
@@ -18,6 +19,8 @@ const struct setting settings[] = {
     { HOOKWELL("keep", SETTING_DURATION, keep), .fallback = "30d" },
     { HOOKWELL("keep_keys", SETTING_DURATION, keep_keys), .fallback = "90d" },
     { HOOKWELL("spool_limit", SETTING_SIZE, spool_limit), .fallback = "512MiB" },
+    { HOOKWELL("alert_exec", SETTING_TEXT, alert_exec) },
+    { HOOKWELL("alert_url", SETTING_URL, alert_url), .secret = true },
     { HOOKWELL("sweep_every", SETTING_DURATION, sweep_every), .fallback = "1m", .lowest = SECOND },
 
     { SOURCE("provider", SETTING_PROVIDER, verifier.provider) },
@@ -27,6 +30,7 @@ const struct setting settings[] = {
     { SOURCE("max_body", SETTING_SIZE, max_body), .lowest = 1, .highest = 256 * MIB },
     { SOURCE("types", SETTING_LIST, types) },
     { SOURCE("retired", SETTING_BOOLEAN, retired), .fallback = "no" },
+    { SOURCE("expect_every", SETTING_INTERVAL, expect_every), .fallback = "off", .lowest = SECOND },
     { SOURCE("public_key", SETTING_TEXTS, public_keys), .secret = true },
     { SOURCE("webhook_id", SETTING_TEXT, webhook_id) },
     { SOURCE("url", SETTING_URL, verifier.url) },
@@ -90,6 +94,13 @@ const struct setting settings[] = {
       .highest = 256 },
     { SENDER("allow_http", SETTING_BOOLEAN, guard.allow_http), .fallback = "no" },
     { SENDER("allow_networks", SETTING_NETWORKS, guard.allowed) },
+
+    { CONSOLE("url", SETTING_BASE_URL, url) },
+    { CONSOLE("password_hash", SETTING_TEXT, password_hash), .secret = true },
+    { CONSOLE("portal_secret", SETTING_TEXT, portal_secret), .secret = true },
+    { CONSOLE("portal_endpoints", SETTING_NUMBER, portal_endpoints), .fallback = "10", .lowest = 1,
+      .highest = 1000 },
+    { CONSOLE("metrics_token", SETTING_TEXT, metrics_token), .secret = true },
 };
 
 const size_t settings_count = COUNT_OF(settings);

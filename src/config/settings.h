@@ -9,6 +9,7 @@ enum section {
     SECTION_SOURCE,
     SECTION_ROUTE,
     SECTION_SENDER,
+    SECTION_CONSOLE,
 };
 
 enum setting_type {
@@ -74,6 +75,8 @@ MUST_USE bool check_source(struct arena *arena, struct config *config, struct so
                            const struct origin *origin, struct error *err);
 MUST_USE bool check_route(struct arena *arena, struct config *config, const struct route *route,
                           const struct origin *origin, struct error *err);
+MUST_USE bool check_console(struct arena *arena, struct config *config, const struct origin *origin,
+                            struct error *err);
 MUST_USE bool check_custom(struct arena *arena, struct source *source, const struct origin *origin,
                            struct error *err);
 MUST_USE bool check_api(struct arena *arena, struct config *config, struct source *source,

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "state/ring.h"
 #include "store/endpoints.h"
 #include "store/lane.h"
 
@@ -16,26 +17,14 @@ struct judge {
     struct health *health;
 };
 
-const char *trouble_name(enum trouble_kind kind)
-{
-    static const char *const names[] = {
-        [TROUBLE_SWEEP] = "sweep",         [TROUBLE_DEAD] = "dead",
-        [TROUBLE_BACKLOG] = "backlog",     [TROUBLE_ORPHANS] = "orphans",
-        [TROUBLE_RECONCILE] = "reconcile", [TROUBLE_GAP] = "gap",
-        [TROUBLE_ENDPOINT] = "endpoint",   [TROUBLE_SPOOL] = "spool",
-        [TROUBLE_DAMAGED] = "damaged",
-    };
-    return names[kind];
-}
-
 PRINTF_LIKE(4, 5)
 static void report(const struct judge *judge, enum trouble_kind kind, const char *subject,
                    const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    const struct trouble trouble = { kind, subject,
-                                     arena_vprintf(judge->arena, format, arguments) };
+    const struct trouble trouble = { kind, subject, arena_vprintf(judge->arena, format, arguments),
+                                     trouble_advice(kind) };
     va_end(arguments);
     APPEND(judge->arena, &judge->health->troubles, trouble);
 }
@@ -56,7 +45,7 @@ static void judge_sweep(const struct judge *judge)
 
     /* One run may be missed, and the next a little late. */
     if (!figures->last_sweep_at)
-        report(judge, TROUBLE_SWEEP, "", "no sweep has run yet; add \"hookwell sweep\" to cron");
+        report(judge, TROUBLE_SWEEP, "", "no sweep has run yet");
     else if (figures->now - figures->last_sweep_at > 3 * judge->config->sweep_every)
         report(judge, TROUBLE_SWEEP, "", "the last sweep was %s ago, and sweep_every is %s",
                age_of(judge, figures->last_sweep_at),
@@ -70,8 +59,7 @@ static void judge_lane(const struct judge *judge, const struct lane_figures *lan
     const char *who = is_sender ? "the sender" : arena_printf(judge->arena, "route %s", lane->name);
 
     if (lane->dead)
-        report(judge, TROUBLE_DEAD, lane->name,
-               "%s has given up on %s; see \"hookwell events --state dead\"", who,
+        report(judge, TROUBLE_DEAD, lane->name, "%s has given up on %s", who,
                deliveries(judge, lane->dead));
     if (lane->waiting && !is_sender && !config_route(judge->config, lane->name))
         report(judge, TROUBLE_ORPHANS, lane->name,
@@ -107,8 +95,30 @@ static void judge_stream(const struct judge *judge, const struct source *source,
                arena_printf(judge->arena, "source %s: %s", name, cursor->warning));
 }
 
+static void judge_arrivals(const struct judge *judge, const struct source *source)
+{
+    enum {
+        RUN_OF_REFUSALS = 5
+    };
+    const struct figures *figures = &judge->health->figures;
+    const usec last = figures_of_source(figures, source->name).last_event_at;
+    const int64_t refused =
+        ring_count_since(judge->config, source->name, clock_later(last, clock_now() - DAY));
+
+    if (figures->now - (last ? last : figures->installed_at) > source->expect_every)
+        report(judge, TROUBLE_QUIET, source->name,
+               "source %s has had no event for %s, and expect_every is %s", source->name,
+               age_of(judge, last ? last : figures->installed_at),
+               units_format_duration(judge->arena, source->expect_every));
+    if (refused >= RUN_OF_REFUSALS)
+        report(judge, TROUBLE_REFUSALS, source->name,
+               "source %s has refused %" PRId64 " requests in a row", source->name, refused);
+}
+
 static void judge_source(const struct judge *judge, const struct source *source)
 {
+    if (!source->retired)
+        judge_arrivals(judge, source);
     for (size_t i = 0; i < source->api.streams.count && !source->retired; i++) {
         const struct cursor *cursor =
             streams_find(&judge->health->cursors, source->name, source->api.streams.items[i].name);
@@ -129,8 +139,7 @@ static void judge_spool(const struct judge *judge)
                "the spool holds %" PRId64 " request%s, the oldest from %s", spool->waiting,
                text_plural(spool->waiting), clock_format(judge->arena, spool->oldest));
     if (spool->damaged)
-        report(judge, TROUBLE_DAMAGED, "",
-               "%s holds %" PRId64 " damaged file%s; look, and then remove them", spool->folder,
+        report(judge, TROUBLE_DAMAGED, "", "%s holds %" PRId64 " damaged file%s", spool->folder,
                spool->damaged, text_plural(spool->damaged));
 }
 
@@ -144,8 +153,8 @@ static bool judge_endpoints(const struct judge *judge, struct db *db, struct err
     for (size_t i = 0; i < disabled.count; i++) {
         const struct endpoint *endpoint = &disabled.items[i];
         report(judge, TROUBLE_ENDPOINT, lane_of_endpoint(judge->arena, endpoint->id),
-               "endpoint %" PRId64 " is disabled, because %s; enable, disable or remove it",
-               endpoint->id, endpoint->disabled_reason);
+               "endpoint %" PRId64 " is disabled, because %s", endpoint->id,
+               endpoint->disabled_reason);
     }
     return true;
 }
@@ -162,22 +171,64 @@ usec health_reconciled_until(const struct health *health, const struct source *s
     return until;
 }
 
-bool health_examine(struct arena *arena, const struct config *config, struct db *db,
-                    struct health *health, struct error *err)
+static struct health judged_locally(struct arena *arena, const struct config *config)
 {
-    const struct judge judge = { arena, config, health };
+    struct health health = { 0 };
 
-    *health = (struct health){ 0 };
-    if (!figures_read(db, arena, &health->figures, err) ||
-        !streams_list(db, arena, &health->cursors, err))
-        return false;
     for (size_t i = 0; i < config->warnings.count; i++)
-        APPEND(arena, &health->warnings, config->warnings.items[i]);
+        APPEND(arena, &health.warnings, config->warnings.items[i]);
+    judge_spool(&(struct judge){ arena, config, &health });
+    return health;
+}
+
+struct health health_without_database(struct arena *arena, const struct config *config,
+                                      const struct error *why)
+{
+    struct health health = judged_locally(arena, config);
+    const struct trouble trouble = { TROUBLE_DATABASE, "", arena_strdup(arena, why->message),
+                                     why->hint[0] ? arena_strdup(arena, why->hint) : NULL };
+
+    APPEND(arena, &health.troubles, trouble);
+    return health;
+}
+
+struct health health_examine(struct arena *arena, const struct config *config, struct db *db,
+                             int cap)
+{
+    struct health health = judged_locally(arena, config);
+    const struct judge judge = { arena, config, &health };
+    struct error err;
+
+    if (!figures_read(db, arena, cap, &health.figures, &err) ||
+        !streams_list(db, arena, &health.cursors, &err) || !judge_endpoints(&judge, db, &err))
+        return health_without_database(arena, config, &err);
+    health.has_figures = true;
+    judge_sweep(&judge);
     for (size_t i = 0; i < config->sources.count; i++)
         judge_source(&judge, &config->sources.items[i]);
-    judge_sweep(&judge);
-    judge_spool(&judge);
-    for (size_t i = 0; i < health->figures.lanes.count; i++)
-        judge_lane(&judge, &health->figures.lanes.items[i]);
-    return judge_endpoints(&judge, db, err);
+    for (size_t i = 0; i < health.figures.lanes.count; i++)
+        judge_lane(&judge, &health.figures.lanes.items[i]);
+    return health;
+}
+
+bool health_is_critical(const struct health *health)
+{
+    for (size_t i = 0; i < health->troubles.count; i++)
+        if (trouble_is_critical(health->troubles.items[i].kind))
+            return true;
+    return false;
+}
+
+struct lane_list health_lanes(struct arena *arena, const struct config *config,
+                              const struct health *health)
+{
+    const struct figures *figures = &health->figures;
+    struct lane_list lanes = { 0 };
+
+    for (size_t i = 0; i < config->routes.count; i++)
+        APPEND(arena, &lanes, figures_of_lane(figures, config->routes.items[i].name));
+    for (size_t i = 0; i < figures->lanes.count; i++)
+        if (!config_route(config, figures->lanes.items[i].name))
+            APPEND(arena, &lanes, figures->lanes.items[i]);
+    return lanes;
 }

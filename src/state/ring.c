@@ -42,9 +42,10 @@ static struct ledger read_ledger(int fd, usec now)
     if (fstat(fd, &status) == 0 && status.st_size == sizeof stored &&
         pread(fd, &stored, sizeof stored, 0) == sizeof stored) {
         const int64_t passed = now / HOUR - stored.hour;
-        ledger = (struct ledger){
-            stored.paid_until, stored.last_arrival, 0, { stored.counts.dropped, { 0 } }
-        };
+        ledger = (struct ledger){ stored.paid_until,
+                                  stored.last_arrival,
+                                  0,
+                                  { stored.counts.dropped, stored.counts.total, { 0 } } };
         for (int64_t i = passed; i >= 0 && i < RING_HOURS; i++)
             ledger.counts.by_hour[i] = stored.counts.by_hour[i - passed];
     }
@@ -175,6 +176,7 @@ bool ring_keep(const struct config *config, const struct source *source, struct 
                       (usec)(1 + size / (64 * KIB)) * SECOND;
     bool fine = true;
 
+    ledger.counts.total++;
     ledger.counts.by_hour[0]++;
     if (debt > BURST || size > RING_LARGEST_BODY) {
         ledger.counts.dropped++;
@@ -253,6 +255,19 @@ struct ring_counts ring_count(const struct config *config, const char *source)
 {
     AUTO(fd) int fd = open_ledger(config, source, O_RDONLY);
     return read_ledger(fd, clock_now()).counts;
+}
+
+int64_t ring_count_since(const struct config *config, const char *source, usec instant)
+{
+    AUTO(arena) struct arena arena = { 0 };
+    struct strings names = { 0 };
+    struct error ignored;
+    int64_t count = 0;
+
+    if (ring_list(&arena, config, source, &names, &ignored))
+        for (size_t i = 0; i < names.count; i++)
+            count += field_of(names.items[i], 0) > instant;
+    return count;
 }
 
 void ring_forget_dropped(const struct config *config, const char *source)

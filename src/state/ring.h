@@ -10,7 +10,7 @@ enum {
     RING_ENTRIES = 200,
     RING_BYTES = 16 * MIB,
     RING_LARGEST_BODY = 4 * MIB,
-    RING_HOURS = 48,
+    RING_HOURS = 24,
 };
 
 struct refusal {
@@ -23,6 +23,7 @@ struct refusal {
 
 struct ring_counts {
     int64_t dropped; /* never kept, or pushed out, since the last recheck that admitted any */
+    int64_t total;
     int64_t by_hour[RING_HOURS]; /* all refusals; the first is the current hour */
 };
 
@@ -41,6 +42,9 @@ MUST_USE bool ring_read(struct arena *arena, const struct config *config, const 
 void ring_remove(const struct config *config, const struct refusal *refusal);
 
 struct ring_counts ring_count(const struct config *config, const char *source);
+
+/* How many of those kept arrived after `instant`. */
+int64_t ring_count_since(const struct config *config, const char *source, usec instant);
 void ring_forget_dropped(const struct config *config, const char *source);
 
 /* Removes what is older than `keep`, or than a week. */

@@ -54,6 +54,19 @@ static void add_clause(struct statement *statement, const char *clause, struct p
     buffer_printf(&statement->sql, " %s $%zu", clause, statement->params.count);
 }
 
+static void add_search(struct statement *statement, const char *text)
+{
+    struct bytes digits = bytes_of(text);
+    int64_t id = 0;
+
+    bytes_skip(&digits, "#");
+    add_clause(statement, "AND id = ANY (ARRAY(SELECT id FROM hookwell.event WHERE event_id =",
+               param_text(text));
+    add_clause(statement, "UNION SELECT id FROM hookwell.event WHERE object =", param_text(text));
+    add_clause(statement, "UNION SELECT", param_bigint(bytes_to_number(digits, &id) ? id : 0));
+    buffer_add_text(&statement->sql, "))");
+}
+
 static void add_filter(struct statement *statement, const struct event_filter *filter)
 {
     if (filter->id)
@@ -67,6 +80,13 @@ static void add_filter(struct statement *statement, const struct event_filter *f
     add_clause(statement, "AND object =", param_text(filter->object));
     add_clause(statement, "AND received_at >=", param_time(filter->since));
     add_clause(statement, "AND received_at <", param_time(filter->until));
+    if (filter->consumer) {
+        add_clause(statement, "AND origin = 'emit' AND account = convert_from(",
+                   param_bytes(bytes_of(filter->consumer)));
+        buffer_add_text(&statement->sql, ", 'UTF8')");
+    }
+    if (filter->search)
+        add_search(statement, filter->search);
     if (filter->lane || filter->state) {
         buffer_add_text(&statement->sql,
                         " AND id IN (SELECT event FROM hookwell.delivery WHERE true");
@@ -77,8 +97,10 @@ static void add_filter(struct statement *statement, const struct event_filter *f
 }
 
 static const char sql_deliveries[] =
-    "SELECT array_position($1, event) AS place, id, lane, state, attempts, next_attempt_at"
-    "  FROM hookwell.delivery WHERE event = ANY ($1) ORDER BY id";
+    "SELECT array_position($1, event) AS place, id, lane, state, attempts, next_attempt_at,"
+    "       (SELECT outcome FROM hookwell.attempt WHERE delivery = d.id"
+    "         ORDER BY number DESC LIMIT 1) AS last_outcome"
+    "  FROM hookwell.delivery d WHERE event = ANY ($1) ORDER BY id";
 
 static bool load_deliveries(struct db *db, struct arena *arena, const struct stored_events *events,
                             struct error *err)
@@ -97,6 +119,7 @@ static bool load_deliveries(struct db *db, struct arena *arena, const struct sto
             .lane = row_text(row, "lane"),
             .state = row_text(row, "state"),
             .attempt_count = (int)row_number(row, "attempts"),
+            .last_outcome = row_text(row, "last_outcome"),
             .next_attempt_at = row_time(row, "next_attempt_at"),
         };
         APPEND(arena, &event->deliveries, delivery);

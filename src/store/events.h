@@ -18,6 +18,7 @@ struct stored_delivery {
     const char *lane;
     const char *state;
     int attempt_count;
+    const char *last_outcome;
     usec next_attempt_at;
     struct {
         LIST_OF(struct stored_attempt);
@@ -48,6 +49,8 @@ struct event_filter {
     const char *origin;
     const char *account;
     const char *object;
+    const char *search;   /* a number, an event_id or an object */
+    const char *consumer; /* of emitted messages, as the application wrote it */
     const char *lane;
     const char *state; /* of a delivery; of `lane`'s, if that is set */
     usec since;

@@ -10,10 +10,7 @@ static const char sql_sources[] =
     "       greatest((SELECT max(received_at) FROM hookwell.event e"
     "                  WHERE e.source = s.source AND NOT pruned),"
     "                (SELECT max(received_at) FROM hookwell.event e"
-    "                  WHERE e.source = s.source AND pruned)) AS last_event_at,"
-    "       (SELECT count(*) FROM hookwell.event e"
-    "         WHERE e.source = s.source AND pruned IN (false, true)"
-    "           AND received_at > now() - interval '24 hours') AS last_day"
+    "                  WHERE e.source = s.source AND pruned)) AS last_event_at"
     "  FROM hookwell.stored_source s";
 
 static bool read_sources(struct db *db, struct arena *arena, struct figures *figures,
@@ -25,34 +22,53 @@ static bool read_sources(struct db *db, struct arena *arena, struct figures *fig
         const struct source_figures source = {
             .name = row_text(row, "source"),
             .last_event_at = row_time(row, "last_event_at"),
-            .last_day = row_number(row, "last_day"),
         };
         APPEND(arena, &figures->sources, source);
     }
     return rows != NULL;
 }
 
-/* What a disabled or paused endpoint is owed is not due. */
-static const char sql_lanes[] =
-    "SELECT regexp_replace(lane, '^@.*', '@') AS lane, sum(waiting)::bigint AS waiting,"
-    "       (sum(due) FILTER (WHERE held IS NOT TRUE))::bigint AS due,"
-    "       sum(running)::bigint AS running, sum(dead)::bigint AS dead,"
-    "       min(oldest_due_at) FILTER (WHERE held IS NOT TRUE) AS oldest_due_at"
-    "  FROM (SELECT lane, count(*) FILTER (WHERE state = 'pending') AS waiting,"
-    "               count(*) FILTER (WHERE next_attempt_at <= now()) AS due,"
-    "               count(*) FILTER (WHERE state = 'running') AS running,"
-    "               min(next_attempt_at) FILTER (WHERE next_attempt_at <= now()) AS oldest_due_at"
-    "          FROM hookwell.open_delivery GROUP BY lane) open"
-    "  FULL JOIN (SELECT lane, count(*) AS dead FROM hookwell.finished"
-    "              WHERE state = 'dead' GROUP BY lane) dead USING (lane)"
-    "  LEFT JOIN (SELECT id, NOT enabled OR paused_until > now() AS held FROM hookwell.endpoint) e"
-    "    ON id = hookwell.endpoint_of(lane)"
-    " GROUP BY 1 ORDER BY 1";
+static void add_hour(struct figures *figures, struct row row)
+{
+    const char *name = row_text(row, "source");
+    const int64_t hour = row_number(row, "hours_ago");
+    const int64_t received = row_number(row, "received");
+    const int64_t recovered = row_number(row, "recovered");
 
-static bool read_lanes(struct db *db, struct arena *arena, struct figures *figures,
+    figures->failed_ever += row_number(row, "failed");
+    if (hour < FIGURES_HOURS && name[0] != '@') {
+        figures->received[hour] += received;
+        figures->recovered[hour] += recovered;
+        figures->failed[hour] += row_number(row, "failed");
+    }
+    for (size_t i = 0; i < figures->sources.count; i++) {
+        struct source_figures *source = &figures->sources.items[i];
+        if (strcmp(source->name, name) != 0)
+            continue;
+        source->received += received;
+        source->recovered += recovered;
+        source->last_day += hour < FIGURES_HOURS ? received + recovered : 0;
+    }
+}
+
+static bool read_hours(struct db *db, struct arena *arena, struct figures *figures,
                        struct error *err)
 {
-    AUTO(rows) PGresult *rows = db_query(db, sql_lanes, NO_PARAMS, err);
+    AUTO(rows)
+    PGresult *rows = db_query(db, "SELECT * FROM hookwell.recent_figures($1)",
+                              PARAMS(param_integer(FIGURES_HOURS)), err);
+
+    EACH_ROW(row, rows, arena)
+        add_hour(figures, row);
+    return rows != NULL;
+}
+
+static bool read_lanes(struct db *db, struct arena *arena, int cap, struct figures *figures,
+                       struct error *err)
+{
+    AUTO(rows)
+    PGresult *rows = db_query(db, "SELECT * FROM hookwell.lane_figures(nullif($1, 0))",
+                              PARAMS(param_integer(cap)), err);
 
     EACH_ROW(row, rows, arena) {
         const struct lane_figures lane = {
@@ -69,19 +85,23 @@ static bool read_lanes(struct db *db, struct arena *arena, struct figures *figur
 }
 
 static const char sql_times[] =
-    "SELECT now(), (SELECT max(beat_at) FROM hookwell.heartbeat) AS last_sweep_at"
+    "SELECT now(), (SELECT max(beat_at) FROM hookwell.heartbeat) AS last_sweep_at,"
+    "       (SELECT min(applied_at) FROM hookwell.migration) AS installed_at"
     "  FROM hookwell.expect_schema($1)";
 
-bool figures_read(struct db *db, struct arena *arena, struct figures *figures, struct error *err)
+bool figures_read(struct db *db, struct arena *arena, int cap, struct figures *figures,
+                  struct error *err)
 {
     AUTO(rows) PGresult *rows = db_query(db, sql_times, PARAMS(param_integer(SCHEMA_VERSION)), err);
 
     *figures = (struct figures){ 0 };
     EACH_ROW(row, rows, arena) {
         figures->now = row_time(row, "now");
+        figures->installed_at = row_time(row, "installed_at");
         figures->last_sweep_at = row_time(row, "last_sweep_at");
     }
-    return rows && read_sources(db, arena, figures, err) && read_lanes(db, arena, figures, err);
+    return rows && read_sources(db, arena, figures, err) && read_hours(db, arena, figures, err) &&
+           read_lanes(db, arena, cap, figures, err);
 }
 
 struct source_figures figures_of_source(const struct figures *figures, const char *name)
@@ -108,4 +128,14 @@ static const char sql_note_sweep[] =
 bool figures_note_sweep(struct db *db, const char *host, struct error *err)
 {
     return db_run(db, sql_note_sweep, PARAMS(param_integer(SCHEMA_VERSION), param_text(host)), err);
+}
+
+bool figures_tally(struct db *db, bool *more, struct error *err)
+{
+    int64_t answer = 0;
+    const bool fine =
+        db_number(db, "SELECT hookwell.tally_events() AS number", NO_PARAMS, &answer, err);
+
+    *more = answer;
+    return fine;
 }

@@ -3,10 +3,16 @@
 
 #include "store/db.h"
 
+enum {
+    FIGURES_HOURS = 24
+};
+
 struct source_figures {
     const char *name;
     usec last_event_at;
-    int64_t last_day; /* events */
+    int64_t last_day; /* events, in this hour and the 23 before */
+    int64_t received; /* ever */
+    int64_t recovered;
 };
 
 struct lane_figures {
@@ -18,18 +24,26 @@ struct lane_figures {
     usec oldest_due_at;
 };
 
+struct lane_list {
+    LIST_OF(struct lane_figures);
+};
+
 struct figures {
     usec now; /* by the database's clock, like the other times here */
+    usec installed_at;
     usec last_sweep_at;
+    int64_t received[FIGURES_HOURS]; /* the current hour first */
+    int64_t recovered[FIGURES_HOURS];
+    int64_t failed[FIGURES_HOURS];
+    int64_t failed_ever;
     struct {
         LIST_OF(struct source_figures);
     } sources;
-    struct {
-        LIST_OF(struct lane_figures);
-    } lanes; /* those that have anything open or dead */
+    struct lane_list lanes; /* those that have anything open or dead */
 };
 
-MUST_USE bool figures_read(struct db *db, struct arena *arena, struct figures *figures,
+/* Counting a lane's waiting deliveries stops at `cap`, unless that is 0. */
+MUST_USE bool figures_read(struct db *db, struct arena *arena, int cap, struct figures *figures,
                            struct error *err);
 
 /* Zeros if the store has nothing under that name. */
@@ -38,3 +52,6 @@ struct lane_figures figures_of_lane(const struct figures *figures, const char *n
 
 /* Notes that a sweeper is at work on `host`. */
 MUST_USE bool figures_note_sweep(struct db *db, const char *host, struct error *err);
+
+/* Adds a batch of events to the hourly figures. */
+MUST_USE bool figures_tally(struct db *db, bool *more, struct error *err);

@@ -5,7 +5,7 @@
 
 /* The number of files in sql/. */
 enum {
-    SCHEMA_VERSION = 7
+    SCHEMA_VERSION = 8
 };
 
 /* Fails unless the database has exactly this program's version. */

@@ -23,7 +23,7 @@ bool chores_step(struct chores *chores, const struct config *config, struct db *
         if (!note_sweep(db, err))
             return false;
         chores->next_round = clock_monotonic() + config->sweep_every;
-        chores->pruning = chores->forgetting = true;
+        chores->pruning = chores->forgetting = chores->tallying = true;
         ring_expire(config);
     }
     if (chores->forgetting) {
@@ -32,6 +32,8 @@ bool chores_step(struct chores *chores, const struct config *config, struct db *
         chores->forgetting = given_up;
         return fine;
     }
+    if (chores->tallying)
+        return figures_tally(db, &chores->tallying, err);
     if (!chores->pruning)
         return true;
 

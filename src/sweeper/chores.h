@@ -9,6 +9,7 @@ struct chores {
     usec next_round; /* monotonic */
     struct retention retention;
     bool forgetting; /* what removed endpoints are owed */
+    bool tallying;
     bool pruning;
 };
 

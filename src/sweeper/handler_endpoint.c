@@ -15,7 +15,10 @@ static void start(struct job *job)
     const char *refusal = guard_refuses_url(arena, guard, delivery->url);
     struct message message = {
         .arena = arena,
-        .request = { "POST", "", "", event_unpack_headers(arena, event->headers), event->body },
+        .request = { .method = "POST",
+                     .query = "",
+                     .headers = event_unpack_headers(arena, event->headers),
+                     .body = event->body },
     };
     struct key_list keys = { 0 };
     struct error err;

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "config/watch.h"
 #include "state/folder.h"
+#include "sweeper/alerts.h"
 #include "sweeper/chores.h"
 #include "sweeper/crew.h"
 #include "sweeper/drain.h"
@@ -11,6 +12,7 @@
 #include "sweeper/signals.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 #define LOOK_EVERY (200 * MILLISECOND)
 #define DATABASE_TIMEOUT (15 * SECOND)
@@ -34,8 +36,10 @@ struct sweep {
     usec list_until;
     usec interrupt_at;
     usec next_turn;
+    usec next_alerts;
 
     bool failing;
+    bool failure_is_old_news;
     struct error failure;
 };
 
@@ -102,14 +106,30 @@ static bool do_rounds(struct sweep *sweep, struct error *err)
 
 static bool has_chores(const struct sweep *sweep)
 {
-    return sweep->lock >= 0 &&
+    return sweep->lock >= 0 && !sweep->failing &&
            (chores_are_pending(&sweep->chores) || drain_is_pending(&sweep->drain));
+}
+
+static void raise_alerts(struct sweep *sweep)
+{
+    enum {
+        COUNT_CAP = 10000
+    };
+    AUTO(arena) struct arena arena = { 0 };
+    const struct health health =
+        sweep->failing ? health_without_database(&arena, sweep->config, &sweep->failure)
+                       : health_examine(&arena, sweep->config, sweep->db, COUNT_CAP);
+
+    sweep->failure_is_old_news = alerts_announce(sweep->config, &health);
+    sweep->next_alerts = clock_monotonic() + sweep->config->sweep_every;
 }
 
 static void take_turn(struct sweep *sweep)
 {
     follow_config(sweep);
     note_failing(sweep, !do_rounds(sweep, &sweep->failure));
+    if (clock_monotonic() >= sweep->next_alerts && !has_chores(sweep))
+        raise_alerts(sweep);
     if (sweep->failing)
         sweep->next_turn = clock_monotonic() + DATABASE_PAUSE;
     else if (has_chores(sweep))
@@ -193,8 +213,14 @@ static bool run(struct sweep *sweep, struct error *err)
                                              .verbose = sweep->options->verbose };
     sweep->list_until =
         sweep->options->duration ? NEVER : clock_monotonic() + sweep->config->sweep_every;
+    sweep->next_alerts = clock_monotonic() + sweep->config->sweep_every;
     loop(sweep);
+    raise_alerts(sweep);
     *err = sweep->failing ? sweep->failure : sweep->drain.trouble;
+    /* Cron would mail it every minute. */
+    if (sweep->failing && sweep->failure_is_old_news && !sweep->options->verbose &&
+        !isatty(STDERR_FILENO))
+        err->message[0] = '\0';
     return !sweep->failing && !sweep->drain.troubled;
 }
 

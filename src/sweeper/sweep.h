@@ -10,5 +10,6 @@ struct sweep_options {
     bool verbose;
 };
 
-/* A handler's failure is not the sweep's, nor is finding another sweep at work. */
+/* A handler's failure is not the sweep's, nor is finding another sweep at work. The error has no
+ * message if an alert has said it before. */
 MUST_USE bool sweep_run(const struct sweep_options *options, struct error *err);

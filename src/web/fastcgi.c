@@ -206,7 +206,8 @@ static void accept_requests(bool first_thread)
                 stop();
         } else if (first_thread) {
             join_ended_workers();
-            pool.application->idle();
+            if (pool.application->idle)
+                pool.application->idle();
         } else if (leave_if_spare()) {
             break;
         }

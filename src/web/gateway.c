@@ -122,6 +122,8 @@ struct gateway_output gateway_exchange(struct arena *arena,
         .path = read_path(arena, input),
         .query = variable(input, "QUERY_STRING").data,
         .headers = read_headers(arena, input),
+        .peer = variable(input, "REMOTE_ADDR").data,
+        .over_tls = bytes_is_nocase(variable(input, "HTTPS"), "on"),
     };
     struct http_response response = { .status = HTTP_INTERNAL_ERROR };
 

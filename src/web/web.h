@@ -18,7 +18,7 @@ struct web_application {
     void (*handle)(struct arena *arena, struct web_input *input, struct http_request *request,
                    struct http_response *response);
 
-    /* Called a few times a second while no request comes. */
+    /* Called a few times a second while no request comes. May be NULL. */
     void (*idle)(void);
 };
 

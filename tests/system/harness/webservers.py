@@ -42,6 +42,9 @@ class WebServer:
         make_folder(path.parent)
         if not path.exists():
             link_or_copy(self.site.prefix / "libexec/hookwell/hookwell-receiver", path)
+        console = path.with_name("console.cgi" if path.suffix else "hookwell-console")
+        if not console.exists():
+            link_or_copy(self.site.prefix / "libexec/hookwell/hookwell-console", console)
         (path.parent / ".hthookwell").write_text(f"{self.site.config}\n")
 
     def shipped(self, name):
@@ -152,6 +155,9 @@ class ApacheProxyFcgi(Apache):
 
     def prepare(self):
         self.install_receiver(self.receiver)
+        self.spawn("spawn-fcgi", "-n", "-s", self.folder / "console.sock", "-M", "0600", "--",
+                   self.programs / "hookwell-console",
+                   is_ready=(self.folder / "console.sock").exists)
         self.start_receiver()
         return self.shipped("apache/proxy-fcgi.conf")
 

@@ -1,0 +1,91 @@
+-- Figures that stay quick with millions of rows.
+
+-- Events are tallied by the sweep, so that receivers share no row.
+CREATE VIEW hookwell.hourly AS
+SELECT hour, source, received, recovered, failed FROM hookwell.tally
+ UNION ALL
+SELECT hookwell.hour_of(received_at), source, count(*) FILTER (WHERE origin <> 'reconcile'),
+       count(*) FILTER (WHERE origin = 'reconcile'), 0
+  FROM hookwell.event WHERE id > (SELECT up_to FROM hookwell.tallied) GROUP BY 1, 2;
+
+-- Tallies a batch, and says whether there may be more. It stops short of the newest events, behind
+-- which others may be uncommitted; one whose transaction outlasts that goes uncounted.
+CREATE FUNCTION hookwell.tally_events() RETURNS boolean
+LANGUAGE plpgsql AS $$
+DECLARE
+    batch constant integer := 20000;
+    first_id bigint;
+    last_id bigint;
+    seen integer;
+BEGIN
+    SELECT up_to + 1 INTO first_id FROM hookwell.tallied;
+    SELECT coalesce(min(id) FILTER (WHERE received_at > now() - interval '5 seconds') - 1, max(id)),
+           count(*)
+      INTO last_id, seen
+      FROM (SELECT id, received_at FROM hookwell.event WHERE id >= first_id ORDER BY id LIMIT batch) next;
+    IF (last_id >= first_id) IS NOT TRUE THEN
+        RETURN false;
+    END IF;
+    UPDATE hookwell.tallied SET up_to = last_id WHERE up_to = first_id - 1;
+    IF NOT FOUND THEN
+        RETURN false; -- another sweep was quicker
+    END IF;
+
+    INSERT INTO hookwell.tally AS old (hour, source, received, recovered)
+    SELECT hookwell.hour_of(received_at), source, count(*) FILTER (WHERE origin <> 'reconcile'),
+           count(*) FILTER (WHERE origin = 'reconcile')
+      FROM hookwell.event WHERE id BETWEEN first_id AND last_id GROUP BY 1, 2
+        ON CONFLICT (hour, source) DO UPDATE
+       SET received = old.received + excluded.received, recovered = old.recovered + excluded.recovered;
+    RETURN seen = batch;
+END $$;
+
+-- By source and by hours ago; all before the last `hours` count as that many hours ago.
+CREATE FUNCTION hookwell.recent_figures(hours integer)
+RETURNS TABLE (source text, hours_ago integer, received bigint, recovered bigint, failed bigint)
+LANGUAGE sql STABLE AS $$
+    SELECT source::text,
+           greatest(0, least($1, extract(epoch FROM hookwell.hour_of(now()) - hour) / 3600))::integer,
+           sum(received)::bigint, sum(recovered)::bigint, sum(failed)::bigint
+      FROM hookwell.hourly GROUP BY 1, 2
+$$;
+
+-- All endpoints count as the lane "@", and what a disabled or paused one is owed is not due.
+-- Counting stops at `cap` for each lane, unless that is null.
+CREATE FUNCTION hookwell.lane_figures(cap integer)
+RETURNS TABLE (lane text, waiting bigint, due bigint, running bigint, dead bigint,
+               oldest_due_at timestamptz)
+LANGUAGE sql STABLE AS $$
+    WITH RECURSIVE head (lane, due_at) AS (
+        SELECT '' COLLATE "C", NULL::timestamptz
+         UNION ALL
+        SELECT next.* FROM head, LATERAL (
+            SELECT lane, due_at FROM hookwell.work
+             WHERE lane > head.lane AND token IS NULL AND NOT parked ORDER BY lane, due_at LIMIT 1) next
+    ), parts (lane, waiting, due, running, dead, due_at) AS (
+        SELECT lane, counted.waiting, counted.due, 0::bigint, 0::bigint, due_at
+          FROM head, LATERAL (
+               SELECT count(*) AS waiting, count(*) FILTER (WHERE due_at <= now()) AS due
+                 FROM (SELECT due_at FROM hookwell.work
+                        WHERE lane = head.lane AND token IS NULL AND NOT parked
+                        ORDER BY due_at LIMIT $1) capped) counted
+         WHERE lane <> ''
+         UNION ALL
+        SELECT lane, count(*), count(*), 0, 0, min(due_at) FROM hookwell.work WHERE parked GROUP BY lane
+         UNION ALL
+        SELECT lane, (lease_until <= now())::integer, (lease_until <= now())::integer,
+               (lease_until > now())::integer, 0, lease_until
+          FROM hookwell.work WHERE token IS NOT NULL
+         UNION ALL
+        SELECT lane, 0, 0, 0, count(*), NULL FROM hookwell.finished WHERE state = 'dead' GROUP BY lane
+    )
+    SELECT regexp_replace(lane, '^@.*', '@')::text, sum(waiting)::bigint,
+           (sum(due) FILTER (WHERE held IS NOT TRUE))::bigint, sum(running)::bigint, sum(dead)::bigint,
+           min(due_at) FILTER (WHERE held IS NOT TRUE AND due_at <= now())
+      FROM parts
+      LEFT JOIN LATERAL (SELECT NOT enabled OR paused_until > now() AS held FROM hookwell.endpoint
+                          WHERE id = hookwell.endpoint_of(lane) LIMIT 1) e ON true
+     GROUP BY 1 ORDER BY 1
+$$;
+
+SELECT hookwell.pin_plans('tally_events', 'recent_figures', 'lane_figures');

@@ -1,0 +1,92 @@
+/* The commands that let people into the console and the portal. */
+#include "base/password.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "cli/prompt.h"
+#include "config/edit.h"
+#include "config/portal_link.h"
+
+#include <string.h>
+
+enum {
+    SHORTEST_PASSWORD = 8
+};
+
+static bool set_password(struct invocation *call, struct error *err)
+{
+    const char *password = prompt_ask(call->arena, "New password", true);
+
+    if (!password || strlen(password) < SHORTEST_PASSWORD)
+        return error_set(err, ERR_INVALID, "a password has %d characters at least",
+                         SHORTEST_PASSWORD);
+    if (prompt_has_terminal() &&
+        !bytes_is(bytes_of(prompt_ask(call->arena, "Once more", true)), password))
+        return error_set(err, ERR_INVALID, "the two are not the same");
+
+    const char *hash = password_hash(call->arena, bytes_of(password));
+    if (flag_value(call, "print")) {
+        output_line("%s", hash);
+        return true;
+    }
+    if (!config_set(call->config->path, "console", "password_hash", hash, err))
+        return error_hint(err, "--print gives the hash, to put there yourself");
+    output_line("The password is set in %s.", call->config->path);
+    if (call->config->console.url)
+        output_line("The console is at %s/", call->config->console.url);
+    return true;
+}
+
+static bool print_link(struct invocation *call, struct error *err)
+{
+    const struct config *config = call->config;
+    usec lasts = HOUR;
+
+    if (!flag_duration(call, "for", &lasts, err))
+        return false;
+    if (!*argument_at(call, 0))
+        return error_set(err, ERR_INVALID, "the consumer's name is empty");
+    if (!config->console.url)
+        return error_set(err, ERR_INVALID, "set public_url, or url in [console]");
+    if (!config->console.portal_secret) {
+        error_set(err, ERR_INVALID, "the portal is off until [console] has a portal_secret");
+        return error_hint(err, "make one with: openssl rand -hex 32");
+    }
+
+    const struct portal_pass pass = { argument_at(call, 0), clock_now() + lasts };
+    const char *link = arena_printf(call->arena, "%s/portal?%s", config->console.url,
+                                    portal_link_query(call->arena, config, &pass));
+    if (!call->json) {
+        output_line("%s", link);
+        return true;
+    }
+    json_open_object(call->json, NULL);
+    json_put_text(call->json, "url", link);
+    json_put_time(call->json, "expires_at", pass.expires);
+    json_close_object(call->json);
+    return true;
+}
+
+const struct command command_password = {
+    .name = "password",
+    .summary = "Set the console's password, which switches the console on",
+    .details = "It asks on a terminal, and otherwise reads a line. Everyone is logged out.",
+    .example = "hookwell password",
+    .flags =
+        (const struct flag[]){ { .name = "print", .help = "print the hash, and change no file" },
+                               { 0 } },
+    .needs = NEEDS_CONFIG,
+    .run = set_password,
+};
+
+const struct command command_portal_link = {
+    .name = "portal-link",
+    .arguments = "CONSUMER",
+    .summary = "Print a link to one customer's endpoints and messages",
+    .example = "hookwell portal-link acme --for 1d",
+    .flags =
+        (const struct flag[]){
+            { .name = "for", .value = "DURATION", .help = "how long it works (1h)" }, { 0 } },
+    .reports = true,
+    .needs = NEEDS_CONFIG,
+    .run = print_link,
+};

@@ -1,0 +1,58 @@
+#include "config/edit.h"
+
+#include "base/file.h"
+#include "config/ini.h"
+
+#include <string.h>
+
+struct spot {
+    int line; /* 0 if the section is missing */
+    bool replaces;
+};
+
+static bool find_spot(struct arena *arena, const struct ini *ini, const char *section,
+                      const char *key, struct spot *spot, struct error *err)
+{
+    for (const struct ini_section *heading = ini->items; heading < ini->items + ini->count;
+         heading++) {
+        if (strcmp(heading->kind, section) != 0)
+            continue;
+        spot->line = heading->line;
+        for (size_t i = 0; i < heading->entries.count; i++) {
+            const struct ini_entry *entry = &heading->entries.items[i];
+            if (strcmp(entry->key, arena_printf(arena, "%s_file", key)) == 0)
+                return error_set(err, ERR_INVALID, "%s is kept in the file %s", key, entry->value);
+            if (strcmp(entry->key, key) == 0)
+                *spot = (struct spot){ entry->line, true };
+        }
+    }
+    return true;
+}
+
+bool config_set(const char *path, const char *section, const char *key, const char *value,
+                struct error *err)
+{
+    AUTO(arena) struct arena arena = { 0 };
+    struct buffer out = { .arena = &arena };
+    struct ini ini = { 0 };
+    struct spot spot = { 0 };
+    struct bytes text;
+
+    if (!file_read(&arena, path, MIB, &text, err) || !ini_parse(&arena, path, text, &ini, err) ||
+        !find_spot(&arena, &ini, section, key, &spot, err))
+        return false;
+
+    const char *ending = bytes_has(text, '\r') ? "\r\n" : "\n";
+    for (int number = 1; text.len; number++) {
+        const struct bytes line = bytes_cut(&text, "\n");
+        if (number != spot.line || !spot.replaces) {
+            buffer_add(&out, line);
+            buffer_add_text(&out, text.data ? "\n" : ending);
+        }
+        if (number == spot.line)
+            buffer_printf(&out, "%s = %s%s", key, value, ending);
+    }
+    if (!spot.line)
+        buffer_printf(&out, "%s[%s]%s%s = %s%s", ending, section, ending, key, value, ending);
+    return file_replace(path, buffer_bytes(&out), 0, err);
+}

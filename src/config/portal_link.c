@@ -1,0 +1,36 @@
+#include "config/portal_link.h"
+
+#include "base/crypto.h"
+#include "base/encoding.h"
+
+#include <inttypes.h>
+
+static struct bytes signature_of(struct arena *arena, const struct config *config,
+                                 const struct portal_pass *pass)
+{
+    struct bytes text =
+        bytes_of(arena_printf(arena, "%" PRId64 ".%s", pass->expires / SECOND, pass->consumer));
+    return crypto_hmac(arena, DIGEST_SHA256, bytes_of(config->console.portal_secret),
+                       &(struct bytes_list){ &text, 1 });
+}
+
+const char *portal_link_query(struct arena *arena, const struct config *config,
+                              const struct portal_pass *pass)
+{
+    return arena_printf(arena, "consumer=%s&expires=%" PRId64 "&signature=%s",
+                        url_encode(arena, bytes_of(pass->consumer)), pass->expires / SECOND,
+                        hex_encode(arena, signature_of(arena, config, pass)));
+}
+
+bool portal_link_check(struct arena *arena, const struct config *config, struct bytes query,
+                       struct portal_pass *pass)
+{
+    const struct bytes consumer = form_value(arena, query, "consumer");
+
+    pass->consumer = bytes_dup(arena, consumer);
+    pass->expires = clock_parse_unix(form_value(arena, query, "expires"));
+    return config->console.portal_secret && consumer.len && !bytes_has(consumer, '\0') &&
+           pass->expires > clock_now() &&
+           crypto_equal(hex_decode(arena, form_value(arena, query, "signature")),
+                        signature_of(arena, config, pass));
+}

@@ -1,0 +1,18 @@
+/* portal_link.h - the signed query that lets one consumer into the portal:
+ *
+ *   consumer=NAME&expires=UNIX&signature=HEX(HMAC-SHA256(portal_secret, "UNIX.NAME")) */
+#pragma once
+
+#include "config/config.h"
+
+struct portal_pass {
+    const char *consumer;
+    usec expires;
+};
+
+const char *portal_link_query(struct arena *arena, const struct config *config,
+                              const struct portal_pass *pass);
+
+/* False if it is forged or has expired, or there is no portal. */
+MUST_USE bool portal_link_check(struct arena *arena, const struct config *config,
+                                struct bytes query, struct portal_pass *pass);

@@ -1,0 +1,188 @@
+#include "console/access.h"
+
+#include "base/crypto.h"
+#include "base/encoding.h"
+#include "base/log.h"
+#include "base/password.h"
+#include "config/portal_link.h"
+#include "console/pages.h"
+#include "state/logins.h"
+
+#include <string.h>
+
+#define OPERATOR_COOKIE "hookwell_session"
+#define CONSUMER_COOKIE "hookwell_portal"
+#define SESSION_LASTS (12 * HOUR)
+
+static const char *sign(const struct page *page, const char *key, const char *purpose,
+                        struct bytes text)
+{
+    struct bytes parts[] = { bytes_of(purpose), text };
+    return hex_encode(page->arena, crypto_hmac(page->arena, DIGEST_SHA256, bytes_of(key),
+                                               &(struct bytes_list){ parts, 2 }));
+}
+
+static struct bytes cookie_named(const struct page *page, const char *name)
+{
+    for (struct bytes rest = bytes_of(http_header(&page->request->headers, "Cookie")); rest.data;) {
+        struct bytes value = bytes_trim(bytes_cut(&rest, ";"));
+        if (bytes_is(bytes_cut(&value, "="), name))
+            return value;
+    }
+    return NO_BYTES;
+}
+
+/* Without a Path it belongs to the console's folder. Lax, because a portal is entered by a link. */
+static void set_cookie(struct page *page, const char *name, const char *value, usec lasts)
+{
+    const char *url = page->config->console.url;
+    const bool secure = page->request->over_tls || (url && strncasecmp(url, "https:", 6) == 0);
+
+    http_set_header(page->arena, &page->response->headers, "Set-Cookie",
+                    arena_printf(page->arena,
+                                 "%s=%s; Max-Age=%" PRId64 "; HttpOnly; SameSite=Lax%s", name,
+                                 value, lasts / SECOND, secure ? "; Secure" : ""));
+}
+
+static bool has_csrf_token(struct page *page)
+{
+    if (!http_is_method(page->request, "POST") ||
+        crypto_same_secret(bytes_of(page_field(page, "csrf")), bytes_of(page->csrf)))
+        return true;
+    layout_message(page, HTTP_FORBIDDEN, "The form has expired",
+                   "Go back, reload the page, and try again.");
+    return false;
+}
+
+static bool is_switched_on(struct page *page)
+{
+    if (!page->config->console.password_hash)
+        layout_message(page, HTTP_FORBIDDEN, "The console is off",
+                       "Run \"hookwell password\" on the server to switch it on.");
+    return page->config->console.password_hash;
+}
+
+/* EXPIRY-RANDOM, or NULL. */
+static const char *session_of(const struct page *page)
+{
+    struct bytes signature = cookie_named(page, OPERATOR_COOKIE);
+    const struct bytes session = bytes_cut(&signature, ".");
+    struct bytes random = session;
+    const char *name = bytes_dup(page->arena, session);
+
+    if (!crypto_equal(signature, bytes_of(sign(page, page->config->console.password_hash,
+                                               "session ", session))))
+        return NULL;
+    return clock_parse_unix(bytes_cut(&random, "-")) > clock_now() &&
+                   !logins_is_revoked(page->config, name)
+               ? name
+               : NULL;
+}
+
+bool access_as_operator(struct page *page)
+{
+    if (!is_switched_on(page))
+        return false;
+
+    const char *session = session_of(page);
+    if (!session && http_is_method(page->request, "POST"))
+        layout_message(page, HTTP_FORBIDDEN, "You are logged out",
+                       "Nothing was changed. Log in, and try again.");
+    else if (!session)
+        page_redirect(page, "login");
+    if (!session)
+        return false;
+    page->logged_in = true;
+    page->csrf = sign(page, page->config->console.password_hash, "csrf ", bytes_of(session));
+    return has_csrf_token(page);
+}
+
+/* The link's query becomes the cookie, and so leaves the address bar. */
+bool access_as_consumer(struct page *page)
+{
+    const struct bytes query = bytes_of(page->request->query);
+    const bool by_link = form_value(page->arena, query, "signature").data ||
+                         form_value(page->arena, query, "consumer").data;
+    struct portal_pass pass;
+
+    if (!portal_link_check(page->arena, page->config,
+                           by_link ? query : cookie_named(page, CONSUMER_COOKIE), &pass)) {
+        page->consumer = NULL;
+        layout_message(page, HTTP_FORBIDDEN, "This link does not work",
+                       "It may have expired. Open the page again from your account.");
+        return false;
+    }
+
+    const char *signed_query = portal_link_query(page->arena, page->config, &pass);
+    if (by_link) {
+        set_cookie(page, CONSUMER_COOKIE, signed_query, pass.expires - clock_now());
+        page_redirect(page, "portal");
+        return false;
+    }
+    page->consumer = pass.consumer;
+    page->csrf = sign(page, page->config->console.portal_secret, "csrf ", bytes_of(signed_query));
+    return has_csrf_token(page);
+}
+
+static void show_login(struct page *page, enum http_status status, const char *complaint)
+{
+    layout_open(page, "Log in", NULL);
+    if (complaint)
+        html(page, "<p class=\"notice bad\" role=\"alert\">%s</p>", complaint);
+    html(page,
+         "<form class=\"card pad fields\" method=\"post\" action=\"login\"><label>Password"
+         "<input type=\"password\" name=\"password\" autocomplete=\"current-password\" required "
+         "autofocus>"
+         "</label><button class=\"primary\">Log in</button></form>"
+         "<p class=\"muted\"><code>hookwell password</code> on the server sets a new one.</p>");
+    layout_close(page);
+    page->response->status = (int)status;
+}
+
+bool page_login(struct page *page, struct error *err)
+{
+    (void)err;
+    if (is_switched_on(page))
+        show_login(page, HTTP_OK, NULL);
+    return true;
+}
+
+bool action_login(struct page *page, struct error *err)
+{
+    struct arena *arena = page->arena;
+    const char *hash = page->config->console.password_hash;
+    const char *peer = page->request->peer;
+    bool may_try = false;
+
+    if (!is_switched_on(page))
+        return true;
+    if (!logins_charge(page->config, peer, &may_try, err))
+        return false;
+    if (!may_try) {
+        http_set_header(arena, &page->response->headers, "Retry-After", "60");
+        show_login(page, HTTP_TOO_MANY_REQUESTS, "Too many tries. Wait a minute.");
+    } else if (!password_matches(hash, form_value(arena, page->request->body, "password"))) {
+        log_line("console: wrong password from %s", peer);
+        show_login(page, HTTP_FORBIDDEN, "That is not the password.");
+    } else {
+        const char *session =
+            arena_printf(arena, "%" PRId64 "-%s", (clock_now() + SESSION_LASTS) / SECOND,
+                         hex_encode(arena, crypto_random(arena, 16)));
+        logins_forgive(page->config, peer);
+        set_cookie(
+            page, OPERATOR_COOKIE,
+            arena_printf(arena, "%s.%s", session, sign(page, hash, "session ", bytes_of(session))),
+            SESSION_LASTS);
+        page_redirect(page, "./");
+    }
+    return true;
+}
+
+bool action_logout(struct page *page, struct error *err)
+{
+    const char *session = session_of(page);
+
+    set_cookie(page, OPERATOR_COOKIE, "", 0);
+    page_redirect(page, "login");
+    return !session || logins_revoke(page->config, session, err);
+}

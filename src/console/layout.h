@@ -1,0 +1,36 @@
+/* layout.h - the frame around every page, and the parts that pages share. */
+#pragma once
+
+#include "console/page.h"
+#include "store/events.h"
+
+/* `section` is the link in the navigation that the page belongs to. */
+void layout_open(struct page *page, const char *title, const char *section);
+void layout_close(struct page *page);
+
+/* A whole page that says one thing. */
+void layout_message(struct page *page, enum http_status status, const char *title,
+                    const char *text);
+
+void show_empty(struct page *page, const char *title, const char *advice, const char *command);
+
+/* `tone` is "good", "bad", "warn" or "idle". */
+void show_badge(struct page *page, const char *tone, const char *text);
+void show_state(struct page *page, const char *state);
+void show_time(struct page *page, usec instant);
+
+/* With thousands set apart. */
+const char *format_count(const struct page *page, int64_t count);
+
+/* Starts a form that posts to `action`, with the CSRF token. */
+void form_open(struct page *page, const char *action);
+void form_hidden(struct page *page, const char *name, const char *value);
+
+/* A form that is one button, and posts `id`. */
+void show_button(struct page *page, const char *action, int64_t id, const char *label);
+
+void show_payload(struct page *page, const struct event *event);
+
+/* Each delivery with its attempts, and a button that posts it to `action`. */
+void show_timeline(struct page *page, const struct stored_event *stored, const char *action,
+                   const char *label);

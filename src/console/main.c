@@ -1,0 +1,188 @@
+/* hookwell-console: the operator's pages, the customers' portal, /health and /metrics. */
+#include "base/embedded.h"
+#include "base/log.h"
+#include "config/watch.h"
+#include "console/access.h"
+#include "console/pages.h"
+#include "store/schema.h"
+#include "web/web.h"
+
+#include <fnmatch.h>
+#include <pthread.h>
+#include <string.h>
+
+enum {
+    LARGEST_FORM = 32 * KIB
+};
+
+#define DATABASE_TIMEOUT (8 * SECOND)
+
+/* The zero value is the strict one. Every POST but the login needs a CSRF token. */
+enum audience {
+    FOR_OPERATOR,
+    FOR_CONSUMER,
+    FOR_ANYONE,
+};
+
+static const struct door {
+    const char *name;
+    page_handler *get;
+    page_handler *post;
+    enum audience audience;
+} doors[] = {
+    { "", .get = page_overview },
+    { "events", .get = page_events },
+    { "event", .get = page_event },
+    { "dead", .get = page_dead },
+    { "endpoints", .get = page_endpoints },
+    { "refused", .get = page_refused },
+    { "replay", .post = action_replay },
+    { "replay-all", .post = action_replay_all },
+    { "enable", .post = action_enable },
+    { "disable", .post = action_disable },
+    { "logout", .post = action_logout },
+
+    { "portal", .get = page_endpoints, .audience = FOR_CONSUMER },
+    { "portal-log", .get = page_portal_log, .audience = FOR_CONSUMER },
+    { "portal-message", .get = page_portal_message, .audience = FOR_CONSUMER },
+    { "portal-save", .post = action_portal_save, .audience = FOR_CONSUMER },
+    { "portal-rotate", .post = action_portal_rotate, .audience = FOR_CONSUMER },
+    { "portal-test", .post = action_portal_test, .audience = FOR_CONSUMER },
+    { "portal-enable", .post = action_enable, .audience = FOR_CONSUMER },
+    { "portal-disable", .post = action_disable, .audience = FOR_CONSUMER },
+    { "portal-remove", .post = action_portal_remove, .audience = FOR_CONSUMER },
+    { "portal-resend", .post = action_portal_resend, .audience = FOR_CONSUMER },
+
+    { "login", page_login, action_login, FOR_ANYONE },
+    { "health", .get = page_health, .audience = FOR_ANYONE },
+    { "metrics", .get = page_metrics, .audience = FOR_ANYONE },
+};
+
+extern const struct embedded assets[];
+
+static struct config_watch *watch;
+
+/* One page at a time: a flood here must not take the connections that the receiver needs. */
+static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+
+static bool serve_asset(struct page *page, const char *name)
+{
+    for (const struct embedded *asset = assets; asset->name; asset++) {
+        if (strcmp(asset->name, name) != 0)
+            continue;
+        http_reply(page->arena, page->response, HTTP_OK,
+                   strstr(name, ".css") ? "text/css" : "image/svg+xml", asset->content);
+        http_set_header(page->arena, &page->response->headers, "Cache-Control", "max-age=3600");
+        return true;
+    }
+    return false;
+}
+
+static void report(struct page *page, const struct error *err)
+{
+    if (err->kind == ERR_TEMPORARY)
+        log_error(err);
+    if (err->kind != ERR_TEMPORARY)
+        layout_message(page, HTTP_BAD_REQUEST, "That did not work", err->message);
+    else
+        layout_message(page, HTTP_UNAVAILABLE, "Not available now",
+                       page->logged_in
+                           ? arena_printf(page->arena, "%s. %s", err->message, err->hint)
+                           : "Please try again in a moment.");
+}
+
+static void enter(struct page *page, const struct door *door)
+{
+    const bool posts = http_is_method(page->request, "POST");
+    const bool gets = http_is_method(page->request, "GET") || http_is_method(page->request, "HEAD");
+    page_handler *handler = posts ? door->post : gets ? door->get : NULL;
+    struct error err;
+
+    if (!handler) {
+        layout_message(page, HTTP_METHOD_NOT_ALLOWED, "Not this way",
+                       "Go back, and use the page's own buttons.");
+        http_set_header(page->arena, &page->response->headers, "Allow",
+                        !door->get   ? "POST"
+                        : door->post ? "GET, POST"
+                                     : "GET");
+        return;
+    }
+    if (door->audience != FOR_ANYONE &&
+        !(door->audience == FOR_OPERATOR ? access_as_operator : access_as_consumer)(page))
+        return;
+    /* An action on a schema that we do not know could do harm. */
+    if ((posts && door->audience != FOR_ANYONE && handler != action_logout &&
+         !schema_expect(page->db, &err)) ||
+        !handler(page, &err))
+        report(page, &err);
+}
+
+static bool is_our_own_name(const struct page *page, const char *name)
+{
+    const char *url = page->config->console.url;
+    return fnmatch("*console*", name, 0) == 0 || (url && strcmp(strrchr(url, '/') + 1, name) == 0);
+}
+
+static void route(struct page *page)
+{
+    const char *slash = strrchr(page->request->path, '/');
+    const char *name = slash ? slash + 1 : page->request->path;
+
+    for (size_t i = 0; i < COUNT_OF(doors); i++) {
+        if (strcmp(doors[i].name, name) == 0) {
+            enter(page, &doors[i]);
+            return;
+        }
+    }
+    if (is_our_own_name(page, name))
+        page_redirect(page, "./%s/", page_encode(page, name));
+    else if (!serve_asset(page, name))
+        layout_message(page, HTTP_NOT_FOUND, "No such page", "Check the address.");
+}
+
+static void handle(struct arena *arena, struct web_input *input, struct http_request *request,
+                   struct http_response *response)
+{
+    static const struct http_header guards[] = {
+        { "Content-Security-Policy",
+          "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; "
+          "frame-ancestors 'none'; base-uri 'none'" },
+        { "Referrer-Policy", "no-referrer" },
+        { "Cache-Control", "no-store" },
+        { "X-Robots-Tag", "noindex" },
+    };
+    struct error err;
+    AUTO(config) const struct config *config = config_acquire(watch, &err);
+    struct page page = { arena, config, .request = request, .response = response,
+                         .html.arena = arena };
+
+    for (size_t i = 0; i < COUNT_OF(guards); i++)
+        http_set_header(arena, &response->headers, guards[i].name, guards[i].value);
+    if (!config) {
+        log_error(&err);
+        http_reply_text(arena, response, HTTP_UNAVAILABLE,
+                        bytes_of("no usable configuration; see the error log\n"));
+    } else if (http_is_method(request, "POST") &&
+               web_read_body(arena, input, LARGEST_FORM, &request->body) != WEB_BODY_WHOLE) {
+        http_reply_text(arena, response, HTTP_CONTENT_TOO_LARGE,
+                        bytes_of("the form is larger than 32KiB\n"));
+    } else {
+        pthread_mutex_lock(&turn);
+        page.db = db_new(config->database);
+        db_set_timeout(page.db, DATABASE_TIMEOUT);
+        route(&page);
+        db_cleanup(&page.db);
+        pthread_mutex_unlock(&turn);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    static const struct web_application console = { .handle = handle };
+    AUTO(arena) struct arena arena = { 0 };
+
+    watch = config_watch_new(&arena, web_parse_arguments("hookwell-console", argc, argv));
+    web_serve(&console);
+    config_watch_close(watch);
+    return 0;
+}

@@ -1,0 +1,214 @@
+#include "console/pages.h"
+
+#include "health/health.h"
+#include "state/ring.h"
+
+#include <string.h>
+
+enum {
+    COUNT_CAP = 10000
+};
+
+static const char *format_capped(const struct page *page, int64_t count)
+{
+    return count < COUNT_CAP ? format_count(page, count)
+                             : arena_printf(page->arena, "%s+", format_count(page, count));
+}
+
+static void show_troubles(struct page *page, const struct health *health)
+{
+    if (health->troubles.count == 0)
+        html(page, "<p class=\"notice good\"><strong>All is well.</strong></p>");
+    for (size_t i = 0; i < health->troubles.count; i++) {
+        const struct trouble *trouble = &health->troubles.items[i];
+        const char *target = trouble->kind == TROUBLE_DEAD       ? "dead"
+                             : trouble->kind == TROUBLE_REFUSALS ? "refused"
+                             : trouble->kind == TROUBLE_ENDPOINT ? "endpoints"
+                                                                 : NULL;
+        html(page, "<p class=\"notice sentence %s\">%s.",
+             trouble_is_critical(trouble->kind) ? "bad" : "warn", trouble->message);
+        if (target)
+            html(page, " <a href=\"%s\">Look into it</a>", target);
+        else if (trouble->advice)
+            html(page, " <span class=\"muted\">To mend it, %s.</span>", trouble->advice);
+        html(page, "</p>");
+    }
+    for (size_t i = 0; i < health->warnings.count; i++)
+        html(page, "<p class=\"notice sentence idle\">%s.</p>", health->warnings.items[i]);
+}
+
+/* `hours` starts with the current one. */
+static void show_chart(struct page *page, const char *title, const char *tone, const int64_t *hours)
+{
+    enum {
+        HEIGHT = 48,
+        STEP = 10
+    };
+    int64_t total = 0;
+    int64_t highest = 1;
+
+    for (int i = 0; i < FIGURES_HOURS; i++) {
+        total += hours[i];
+        highest = hours[i] > highest ? hours[i] : highest;
+    }
+    html(page,
+         "<section class=\"card chart %s\"><h3>%s</h3><p class=\"figure\">%s</p>"
+         "<svg viewBox=\"0 0 %d %d\" preserveAspectRatio=\"none\" role=\"img\" aria-label=\"%s, by "
+         "the hour\">",
+         tone, title, format_count(page, total), FIGURES_HOURS * STEP - 2, HEIGHT, title);
+    for (int i = 0; i < FIGURES_HOURS; i++) {
+        const int height = hours[i] ? 4 + (int)(hours[i] * (HEIGHT - 4) / highest) : 2;
+        html(page,
+             "<rect class=\"%s\" x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\" rx=\"1\"><title>%s, "
+             "%d h ago</title></rect>",
+             hours[i] ? "some" : "none", (FIGURES_HOURS - 1 - i) * STEP, HEIGHT - height, STEP - 2,
+             height, format_count(page, hours[i]), i);
+    }
+    html(page, "</svg><p class=\"axis\"><span>24 h ago</span><span>now</span></p></section>");
+}
+
+static void show_charts(struct page *page, const struct figures *figures)
+{
+    int64_t refused[FIGURES_HOURS] = { 0 };
+
+    for (size_t i = 0; i < page->config->sources.count; i++) {
+        const struct ring_counts counts =
+            ring_count(page->config, page->config->sources.items[i].name);
+        for (int hour = 0; hour < FIGURES_HOURS; hour++)
+            refused[hour] += counts.by_hour[hour];
+    }
+    html(page, "<div class=\"charts\">");
+    show_chart(page, "Received", "accent", figures->received);
+    show_chart(page, "Recovered", "good", figures->recovered);
+    show_chart(page, "Refused", "warn", refused);
+    show_chart(page, "Failed attempts", "bad", figures->failed);
+    html(page, "</div>");
+}
+
+static void show_vitals(struct page *page, const struct health *health)
+{
+    int64_t backlog = 0;
+    usec reconciled = 0;
+
+    for (size_t i = 0; i < health->figures.lanes.count; i++)
+        backlog += health->figures.lanes.items[i].waiting;
+    for (size_t i = 0; i < health->cursors.count; i++)
+        reconciled = clock_later(reconciled, health->cursors.items[i].finished_at);
+    html(page,
+         "<dl class=\"card "
+         "vitals\"><div><dt>Backlog</dt><dd>%s</dd></div><div><dt>Spool</dt><dd>%s</dd></div>"
+         "<div><dt>Last sweep</dt><dd>",
+         format_capped(page, backlog), format_count(page, health->spool.waiting));
+    show_time(page, health->figures.last_sweep_at);
+    html(page, "</dd></div><div><dt>Last reconciliation</dt><dd>");
+    show_time(page, reconciled);
+    html(page, "</dd></div></dl>");
+}
+
+static void show_health(struct page *page, const struct health *health, const char *subject,
+                        bool of_lane)
+{
+    for (size_t i = 0; i < health->troubles.count; i++) {
+        const struct trouble *trouble = &health->troubles.items[i];
+        if (trouble_is_of_lane(trouble->kind) == of_lane &&
+            strcmp(trouble->subject, subject) == 0) {
+            show_badge(page, "warn", trouble_name(trouble->kind));
+            return;
+        }
+    }
+    show_badge(page, "good", "healthy");
+}
+
+static void show_sources(struct page *page, const struct health *health)
+{
+    html(page, "<h2>Sources</h2>");
+    if (page->config->sources.count == 0) {
+        show_empty(
+            page, "No sources yet",
+            "Add a [source] for each provider to the configuration, or run:", "hookwell init");
+        return;
+    }
+    html(page,
+         "<table class=\"card\"><thead><tr><th>Source</th><th>Health</th><th>Provider</th><th>Last "
+         "event</th>"
+         "<th>Reconciled until</th><th class=\"number\">24 hours</th></tr></thead><tbody>");
+    for (size_t i = 0; i < page->config->sources.count; i++) {
+        const struct source *source = &page->config->sources.items[i];
+        const struct source_figures counted = figures_of_source(&health->figures, source->name);
+        html(page, "<tr><th><a href=\"events?source=%s\">%s</a></th><td data-label=\"Health\">",
+             source->name, source->name);
+        if (source->retired)
+            show_badge(page, "idle", "retired");
+        else
+            show_health(page, health, source->name, false);
+        html(page, "</td><td data-label=\"Provider\">%s</td><td data-label=\"Last event\">",
+             source->verifier.provider->name);
+        show_time(page, counted.last_event_at);
+        html(page, "</td><td data-label=\"Reconciled until\">");
+        if (source->api.interval == NEVER)
+            html(page, "<span class=\"muted\">off</span>");
+        else
+            show_time(page, health_reconciled_until(health, source));
+        html(page, "</td><td class=\"number\" data-label=\"24 hours\">%s</td></tr>",
+             format_count(page, counted.last_day));
+    }
+    html(page, "</tbody></table>");
+}
+
+static void show_routes(struct page *page, const struct health *health)
+{
+    const struct lane_list lanes = health_lanes(page->arena, page->config, health);
+
+    html(page, "<h2>Routes</h2>");
+    if (lanes.count == 0) {
+        show_empty(
+            page, "No routes yet",
+            "Events are stored, but no handler gets them. Add a [route] to the configuration.",
+            NULL);
+        return;
+    }
+    html(page,
+         "<table class=\"card\"><thead><tr><th>Route</th><th>Health</th><th>Handler</th><th "
+         "class=\"number\">Pending</th>"
+         "<th class=\"number\">Running</th><th class=\"number\">Dead</th></tr></thead><tbody>");
+    for (size_t i = 0; i < lanes.count; i++) {
+        const struct lane_figures *lane = &lanes.items[i];
+        const struct route *route = config_route(page->config, lane->name);
+        const bool is_sender = strcmp(lane->name, LANE_OF_ENDPOINTS) == 0;
+        html(page, "<tr><th><a href=\"events?%s=%s\">%s</a></th><td data-label=\"Health\">",
+             is_sender ? "origin" : "lane", is_sender ? "emit" : page_encode(page, lane->name),
+             lane_label(page->arena, lane->name));
+        show_health(page, health, lane->name, true);
+        /* Only its kind: a command or a URL may hold a secret. */
+        html(page,
+             "</td><td data-label=\"Handler\">%s</td><td class=\"number\" "
+             "data-label=\"Pending\">%s</td>"
+             "<td class=\"number\" data-label=\"Running\">%s</td><td class=\"number\" "
+             "data-label=\"Dead\">%s</td></tr>",
+             is_sender     ? "sender"
+             : !route      ? "none"
+             : route->exec ? "command"
+             : route->url  ? "URL"
+                           : "SQL",
+             format_capped(page, lane->waiting), format_count(page, lane->running),
+             format_count(page, lane->dead));
+    }
+    html(page, "</tbody></table>");
+}
+
+bool page_overview(struct page *page, struct error *err)
+{
+    const struct health health = health_examine(page->arena, page->config, page->db, COUNT_CAP);
+
+    (void)err;
+    layout_open(page, "Overview", "./");
+    show_troubles(page, &health);
+    if (health.has_figures) {
+        show_charts(page, &health.figures);
+        show_vitals(page, &health);
+        show_sources(page, &health);
+        show_routes(page, &health);
+    }
+    layout_close(page);
+    return true;
+}

@@ -1,0 +1,72 @@
+#include "console/page.h"
+
+#include "base/encoding.h"
+#include "base/text.h"
+
+#include <stdlib.h>
+
+static void add_escaped(struct buffer *out, const char *text)
+{
+    AUTO(arena) struct arena scratch = { 0 };
+
+    for (text = text_printable(&scratch, bytes_of(text), TEXT_LINES); text && *text; text++) {
+        if (bytes_has(bytes_of("&<>\"'"), *text))
+            buffer_printf(out, "&#%d;", *text);
+        else
+            buffer_add_byte(out, *text);
+    }
+}
+
+void html_format(struct page *page, const char *format, ...)
+{
+    struct bytes rest = bytes_of(format);
+    va_list arguments;
+
+    va_start(arguments, format);
+    for (buffer_add(&page->html, bytes_cut(&rest, "%")); rest.data;
+         buffer_add(&page->html, bytes_cut(&rest, "%"))) {
+        if (bytes_skip(&rest, "s"))
+            add_escaped(&page->html, va_arg(arguments, const char *));
+        else if (bytes_skip(&rest, "d"))
+            buffer_printf(&page->html, "%d", va_arg(arguments, int));
+        else if (bytes_skip(&rest, PRId64))
+            buffer_printf(&page->html, "%" PRId64, va_arg(arguments, int64_t));
+        else if (bytes_skip(&rest, "%"))
+            buffer_add_byte(&page->html, '%');
+        else
+            abort();
+    }
+    va_end(arguments);
+}
+
+const char *page_field(const struct page *page, const char *name)
+{
+    const struct http_request *request = page->request;
+    const struct bytes form =
+        http_is_method(request, "POST") ? request->body : bytes_of(request->query);
+    const struct bytes value = bytes_trim(form_value(page->arena, form, name));
+
+    return value.len ? text_printable(page->arena, value, TEXT_LINE) : NULL;
+}
+
+int64_t page_number(const struct page *page, const char *name)
+{
+    int64_t number = 0;
+    return bytes_to_number(bytes_of(page_field(page, name)), &number) ? number : 0;
+}
+
+const char *page_encode(const struct page *page, const char *text)
+{
+    return url_encode(page->arena, bytes_of(text));
+}
+
+void page_redirect(struct page *page, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    http_reply_text(page->arena, page->response, HTTP_SEE_OTHER, NO_BYTES);
+    http_set_header(page->arena, &page->response->headers, "Location",
+                    arena_vprintf(page->arena, format, arguments));
+    va_end(arguments);
+}

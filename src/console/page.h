@@ -1,0 +1,38 @@
+/* page.h - one request to the console or the portal, and the one way to write HTML. */
+#pragma once
+
+#include "config/config.h"
+#include "store/db.h"
+
+#include <inttypes.h>
+
+/* Every page is one segment below the console's URL and links relatively, so none needs to know it.
+ */
+struct page {
+    struct arena *arena;
+    const struct config *config;
+    struct db *db;
+    const struct http_request *request;
+    struct http_response *response;
+    struct buffer html;
+    const char *csrf;
+    const char *consumer; /* in the portal; every query there is confined to it */
+    bool logged_in;
+};
+
+/* The format must be a literal, and every %s is escaped; NULL gives nothing. It knows %s, %d and
+ * PRId64. Quote all attributes, and start each link with a literal. */
+#define html(page, ...) html_format(page, "" __VA_ARGS__)
+void html_format(struct page *page, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* From the form of a POST, otherwise from the query. Trimmed and printable; NULL if empty. */
+const char *page_field(const struct page *page, const char *name);
+
+/* 0 unless it is a number. */
+int64_t page_number(const struct page *page, const char *name);
+
+/* For a link's query. */
+const char *page_encode(const struct page *page, const char *text);
+
+/* After an action. */
+void page_redirect(struct page *page, const char *format, ...) PRINTF_LIKE(2, 3);
