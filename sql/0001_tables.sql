@@ -71,7 +71,7 @@ CREATE TABLE hookwell.work (
     lease_until timestamptz,
     attempts    integer NOT NULL DEFAULT 0,
     tries       integer NOT NULL DEFAULT 0,     -- the attempts that count against the retry list
-    parked      boolean NOT NULL DEFAULT false, -- due, but behind another for the same object
+    parked      boolean NOT NULL DEFAULT false, -- behind its object, or held for its endpoint
     alone       boolean NOT NULL DEFAULT false, -- never part of a batch
     suspect     boolean NOT NULL DEFAULT false, -- its last sweeper died
     forced      boolean NOT NULL DEFAULT false, -- runs even if it is stale
@@ -131,12 +131,14 @@ CREATE TABLE hookwell.endpoint (
     rotated_at      timestamptz,
     enabled         boolean NOT NULL DEFAULT true,
     removed         boolean NOT NULL DEFAULT false,
+    revived         boolean NOT NULL DEFAULT false, -- its held messages have yet to be let go
     disabled_reason text,
     failing_since   timestamptz,
     failed_at       timestamptz,
     paused_until    timestamptz
 );
 CREATE INDEX endpoint_by_consumer ON hookwell.endpoint (coalesce(consumer, '')) WHERE NOT removed;
+CREATE INDEX endpoint_revived ON hookwell.endpoint (id) WHERE revived;
 CREATE INDEX endpoint_removed ON hookwell.endpoint (id) WHERE removed;
 
 CREATE FUNCTION hookwell.endpoint_of(lane text) RETURNS bigint

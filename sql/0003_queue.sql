@@ -241,10 +241,12 @@ CREATE FUNCTION hookwell.claim_for_endpoints(
 LANGUAGE plpgsql AS $$
 DECLARE
     claimed bigint[] := '{}';
-    due_lane text;
-    left_over integer := room;
+    due record;
+    ids bigint[];
+    weight integer;
 BEGIN
-    FOR due_lane IN
+    PERFORM hookwell.let_held_go() WHERE EXISTS (SELECT FROM hookwell.endpoint WHERE revived);
+    FOR due IN
         WITH RECURSIVE head (lane, due_at) AS (
             SELECT '@' COLLATE "C", NULL::timestamptz
              UNION ALL
@@ -253,18 +255,29 @@ BEGIN
                  WHERE lane > head.lane AND lane < 'A' AND token IS NULL AND NOT parked
                  ORDER BY lane, due_at LIMIT 1) next
         )
-        SELECT lane FROM (SELECT * FROM head WHERE due_at <= clock_timestamp() OFFSET 0) due
-         WHERE (SELECT enabled AND (paused_until > now()) IS NOT TRUE FROM hookwell.endpoint
-                 WHERE id = hookwell.endpoint_of(lane))
+        SELECT lane, enabled FROM (SELECT * FROM head WHERE due_at <= clock_timestamp() OFFSET 0) ready,
+               LATERAL (SELECT * FROM hookwell.endpoint WHERE id = hookwell.endpoint_of(lane) LIMIT 1) e
+         WHERE (paused_until > now()) IS NOT TRUE
          ORDER BY due_at
     LOOP
-        EXIT WHEN left_over <= 0;
+        EXIT WHEN room <= 0;
+        IF NOT due.enabled THEN
+            PERFORM hookwell.hold(due.lane);
+            CONTINUE;
+        END IF;
+
         PERFORM hookwell.lock_queue();
-        claimed := claimed || hookwell.claim(
-            due_lane, CASE WHEN left_over > reserve THEN concurrency ELSE 1 END,
-            greatest(left_over - reserve, 1), 1, last_token + cardinality(claimed) * 1000000::bigint,
-            lease, clock_timestamp());
-        left_over := room - cardinality(claimed);
+        -- A large message takes more of the room, which so bounds memory too.
+        SELECT 1 + coalesce(max((SELECT length(body) FROM hookwell.event WHERE id = event)), 0) / 131072
+          INTO weight FROM (SELECT event FROM hookwell.work
+                             WHERE lane = due.lane AND token IS NULL AND NOT parked
+                             ORDER BY due_at, id LIMIT concurrency) next;
+        ids := hookwell.claim(due.lane, CASE WHEN room > reserve THEN concurrency ELSE 1 END,
+                              greatest((room - reserve) / weight, 1), 1,
+                              last_token + cardinality(claimed) * 1000000::bigint, lease,
+                              clock_timestamp());
+        claimed := claimed || ids;
+        room := room - weight * cardinality(ids);
     END LOOP;
     RETURN claimed;
 END $$;

@@ -143,7 +143,8 @@ CREATE FUNCTION hookwell.enable_endpoint(id bigint) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
     UPDATE hookwell.endpoint e
-       SET enabled = true, disabled_reason = NULL, failing_since = NULL, paused_until = NULL
+       SET enabled = true, revived = revived OR NOT enabled, disabled_reason = NULL,
+           failing_since = NULL, paused_until = NULL
      WHERE e.id = $1 AND NOT removed;
     PERFORM hookwell.expect_endpoint(FOUND, id);
 END $$;
@@ -166,6 +167,36 @@ BEGIN
     PERFORM hookwell.expect_endpoint(FOUND, id);
 END $$;
 
+-- Parks a batch of a disabled endpoint's messages, so that claims no longer walk past them.
+CREATE FUNCTION hookwell.hold(in_lane text) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM hookwell.lock_queue();
+    UPDATE hookwell.work SET parked = true
+     WHERE NOT (SELECT enabled FROM hookwell.endpoint WHERE id = hookwell.endpoint_of(in_lane))
+       AND id = ANY (ARRAY(SELECT id FROM hookwell.work
+                            WHERE lane = in_lane AND token IS NULL AND NOT parked LIMIT 2000));
+END $$;
+
+-- Makes a batch of what re-enabled endpoints are owed due now.
+CREATE FUNCTION hookwell.let_held_go() RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    revived_id bigint;
+    ids bigint[];
+BEGIN
+    FOR revived_id IN SELECT id FROM hookwell.endpoint WHERE revived LIMIT 20 FOR UPDATE SKIP LOCKED LOOP
+        PERFORM hookwell.lock_queue();
+        ids := ARRAY(SELECT id FROM hookwell.work WHERE lane = '@' || revived_id AND parked
+                      UNION ALL
+                     SELECT id FROM hookwell.work
+                      WHERE lane = '@' || revived_id AND token IS NULL AND NOT parked AND due_at > now()
+                      LIMIT 2000);
+        UPDATE hookwell.work SET parked = false, due_at = least(due_at, now()) WHERE id = ANY (ids);
+        UPDATE hookwell.endpoint SET revived = enabled AND cardinality(ids) = 2000 WHERE id = revived_id;
+    END LOOP;
+END $$;
+
 -- Gives up a batch of what removed endpoints are owed, and returns how many that was.
 CREATE FUNCTION hookwell.forget_removed() RETURNS integer
 LANGUAGE plpgsql AS $$
@@ -178,8 +209,9 @@ BEGIN
     END IF;
     PERFORM hookwell.lock_queue();
     UPDATE hookwell.finished SET state = 'skipped' WHERE lane = ANY (lanes) AND state = 'dead';
-    ids := ARRAY(SELECT id FROM hookwell.work
-                  WHERE lane = ANY (lanes) AND token IS NULL AND NOT parked LIMIT 500);
+    ids := ARRAY(SELECT id FROM hookwell.work WHERE lane = ANY (lanes) AND token IS NULL AND NOT parked
+                  UNION ALL
+                 SELECT id FROM hookwell.work WHERE lane = ANY (lanes) AND parked LIMIT 500);
     PERFORM hookwell.give_up(ids);
     RETURN cardinality(ids);
 END $$;
@@ -208,7 +240,7 @@ BEGIN
     END LOOP;
 END $$;
 
-SELECT hookwell.pin_plans('post', 'emit', 'forget_removed', 'note_endpoints');
+SELECT hookwell.pin_plans('post', 'emit', 'hold', 'let_held_go', 'forget_removed', 'note_endpoints');
 
 -- These run with their owner's rights, so that a role can be granted one without the tables.
 DO $$

@@ -3,6 +3,7 @@
 #include "cli/output.h"
 #include "store/endpoints.h"
 #include "store/events.h"
+#include "store/figures.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -32,8 +33,9 @@ static bool run(struct invocation *call, struct error *err)
     };
     struct event_filter filter = { 0 };
     struct stored_events found;
+    usec before = 0;
 
-    if (!read_data(call, &emission.data, err) ||
+    if (!read_data(call, &emission.data, err) || !figures_now(call->db, &before, err) ||
         !endpoints_emit(call->db, &emission, &filter.id, err) ||
         !events_list(call->db, call->arena, &filter, (struct event_page){ .limit = 1 }, &found,
                      err))
@@ -41,6 +43,8 @@ static bool run(struct invocation *call, struct error *err)
 
     const int64_t takers = found.count ? (int64_t)found.items[0].deliveries.count : 0;
     if (!call->json) {
+        if (emission.key && found.count && found.items[0].event.received_at < before)
+            output_line("That key has been used, so nothing new is queued.");
         output_line("Event %" PRId64 ", for %" PRId64 " endpoint%s.", filter.id, takers,
                     text_plural(takers));
         return true;

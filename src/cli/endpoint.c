@@ -106,7 +106,8 @@ static bool list(struct invocation *call, struct error *err)
     TABLE_ROW(&table, "ID", "URL", "CONSUMER", "TYPES", "STATE");
     for (size_t i = 0; i < endpoints.count; i++) {
         const struct endpoint *endpoint = &endpoints.items[i];
-        TABLE_ROW(&table, output_number(arena, endpoint->id), endpoint->url, endpoint->consumer,
+        TABLE_ROW(&table, output_number(arena, endpoint->id), endpoint_shown_url(arena, endpoint),
+                  endpoint->consumer,
                   endpoint->types.count ? text_join(arena, &endpoint->types, ",") : "*",
                   describe_state(arena, endpoint));
     }

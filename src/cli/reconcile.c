@@ -74,7 +74,8 @@ static enum pass_state read_to_the_end(struct pass *pass, struct error *err)
 }
 
 /* Lets the sweeps go on from here, unless one of them is at work on the stream. */
-static bool share_result(struct pass *pass, usec from, usec until, struct error *err)
+static bool share_result(struct pass *pass, const char *postponed_before, usec from, usec until,
+                         struct error *err)
 {
     const struct cursor mine = pass->cursor;
     struct cursor *cursor = &pass->cursor;
@@ -93,7 +94,12 @@ static bool share_result(struct pass *pass, usec from, usec until, struct error 
         cursor->from = cursor->until = 0;
         cursor->position = NULL;
     }
-    cursor->postponed = mine.postponed;
+    /* A sweep may have put more off meanwhile. */
+    if (cursor->postponed && !bytes_is(bytes_of(postponed_before), cursor->postponed))
+        cursor->postponed = arena_printf(&pass->arena, "%s%s", cursor->postponed,
+                                         mine.postponed ? mine.postponed : "");
+    else
+        cursor->postponed = mine.postponed;
     cursor->warning = mine.warning;
     cursor->failure = mine.failure;
     cursor->failures = mine.failures;
@@ -159,12 +165,13 @@ static bool reconcile_stream(struct backfill *backfill, const struct source *sou
 
     report_remarks(&pass, wanted, from);
     account->tally.listed += pass.tally.listed;
+    account->tally.unread += pass.tally.unread;
     account->tally.recovered += pass.tally.recovered;
     if (pass.cursor.failure || (pass.cursor.postponed && !pass.dry_run))
         account->failure = arena_printf(
             call->arena, "%s: %s", stream->name,
             pass.cursor.failure ? pass.cursor.failure : "some are listed but cannot be read yet");
-    return pass.dry_run || share_result(&pass, from, until, err);
+    return pass.dry_run || share_result(&pass, stored ? stored->postponed : NULL, from, until, err);
 }
 
 static void report(const struct backfill *backfill, const struct source *source,
@@ -172,7 +179,7 @@ static void report(const struct backfill *backfill, const struct source *source,
 {
     struct json_writer *json = backfill->call->json;
     const struct tally *tally = &account->tally;
-    const int64_t known = clock_later(tally->listed - tally->recovered, 0);
+    const int64_t known = clock_later(tally->listed - tally->recovered - tally->unread, 0);
 
     if (account->failure)
         log_line("source %s: not finished: %s", source->name, account->failure);
@@ -232,6 +239,8 @@ static bool check_request(const struct invocation *call, const struct source *on
                          only->verifier.provider->api
                              ? "it lacks credentials, or its types leave everything out"
                              : "its provider has no API for that");
+    if (since > clock_now())
+        return error_set(err, ERR_INVALID, "--since is in the future");
     if (!since || since >= clock_now() - config->keep_keys || flag_value(call, "force") ||
         flag_value(call, "dry-run"))
         return true;

@@ -48,6 +48,9 @@ static void add_warnings(struct arena *arena, struct config *config, const struc
             "and no thin ones; list the types that its endpoint subscribes to";
     else if (api->fetches_by_default && !source->has_credentials)
         warning = "has no api_key, so its handlers get only a body that the provider does not sign";
+    else if (api->fetches_by_default && !source->api.fetch && source->api.interval != NEVER)
+        warning =
+            "is polled without \"fetch\", so each change comes twice: as notified, and as polled";
     if (warning && !source->retired)
         APPEND(arena, &config->warnings,
                arena_printf(arena, "source %s %s", source->name, warning));

@@ -59,7 +59,7 @@ static void show_endpoint(struct page *page, const struct endpoint *endpoint)
     const bool failing = endpoint->enabled && endpoint->failing_since;
 
     html(page, "<section class=\"card pad\"><div class=\"row\"><h3 class=\"grow\">%s</h3>",
-         endpoint->url);
+         endpoint_shown_url(page->arena, endpoint));
     show_badge(page,
                failing                     ? "warn"
                : endpoint->enabled         ? "good"

@@ -7,6 +7,8 @@
 #include "base/text.h"
 #include "store/query.h"
 
+#include <string.h>
+
 #define TEXT_OF(n) "convert_from($" #n ", 'UTF8')"
 #define TYPES_OF(n) "string_to_array(" TEXT_OF(n) ", E'\\n')"
 
@@ -18,6 +20,15 @@ static struct param param_name(const char *name)
 static struct param param_types(struct arena *arena, const struct strings *types)
 {
     return param_name(types->count ? text_join(arena, types, "\n") : NULL);
+}
+
+const char *endpoint_shown_url(struct arena *arena, const struct endpoint *endpoint)
+{
+    const char *url = endpoint->url;
+    const char *host = url + strspn(url, "htpsHTPS:") + 2;
+    const char *at = memrchr(host, '@', strcspn(host, "/?#"));
+
+    return at ? arena_printf(arena, "%.*s...%s", (int)(host - url), url, at) : url;
 }
 
 const char *endpoints_new_secret(struct arena *arena)

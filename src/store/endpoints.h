@@ -33,6 +33,9 @@ enum endpoint_change {
     ENDPOINT_REMOVE,
 };
 
+/* For the operator's eyes: without a password that the customer put in it. */
+const char *endpoint_shown_url(struct arena *arena, const struct endpoint *endpoint);
+
 const char *endpoints_new_secret(struct arena *arena);
 
 MUST_USE bool endpoints_list(struct db *db, struct arena *arena, struct endpoint_filter filter,

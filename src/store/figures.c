@@ -139,3 +139,9 @@ bool figures_tally(struct db *db, bool *more, struct error *err)
     *more = answer;
     return fine;
 }
+
+bool figures_now(struct db *db, usec *now, struct error *err)
+{
+    return db_number(db, "SELECT (extract(epoch FROM now()) * 1000000)::bigint AS number",
+                     NO_PARAMS, now, err);
+}

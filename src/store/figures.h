@@ -55,3 +55,6 @@ MUST_USE bool figures_note_sweep(struct db *db, const char *host, struct error *
 
 /* Adds a batch of events to the hourly figures. */
 MUST_USE bool figures_tally(struct db *db, bool *more, struct error *err);
+
+/* By the database's clock. */
+MUST_USE bool figures_now(struct db *db, usec *now, struct error *err);

@@ -76,7 +76,9 @@ struct turn {
 };
 
 enum {
-    QUEUE_OUTPUT_LIMIT = 4 * KIB
+    QUEUE_OUTPUT_LIMIT = 4 * KIB,
+    QUEUE_SLOT_BYTES =
+        128 * KIB, /* a message takes one more of the endpoints' room for each of these */
 };
 
 /* Records the results and claims what is due, in one transaction. Repeating a result is safe. */

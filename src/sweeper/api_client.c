@@ -51,17 +51,17 @@ const char *api_recipe_of(struct arena *arena, const struct source *source)
     return arena_printf(arena, "%.16s", event_hash_id(arena, buffer_bytes(&all)));
 }
 
-static struct access_token *token_slot(const struct api_call *call)
+struct api_session *api_session_of(struct api_client *client, const struct source *source)
 {
-    struct api_client *client = call->client;
-    const char *owner = api_recipe_of(call->arena, call->source);
+    AUTO(arena) struct arena scratch = { 0 };
+    const char *owner = api_recipe_of(&scratch, source);
 
-    for (size_t i = 0; i < client->tokens.count; i++)
-        if (strcmp(client->tokens.items[i].owner, owner) == 0)
-            return &client->tokens.items[i];
-    APPEND(&client->arena, &client->tokens,
-           (struct access_token){ .owner = arena_strdup(&client->arena, owner) });
-    return &client->tokens.items[client->tokens.count - 1];
+    for (size_t i = 0; i < client->sessions.count; i++)
+        if (strcmp(client->sessions.items[i].owner, owner) == 0)
+            return &client->sessions.items[i];
+    APPEND(&client->arena, &client->sessions,
+           (struct api_session){ .owner = arena_strdup(&client->arena, owner) });
+    return &client->sessions.items[client->sessions.count - 1];
 }
 
 static void send_request(struct api_call *call)
@@ -74,7 +74,7 @@ static void send_request(struct api_call *call)
     request.headers = http_copy_headers(call->arena, &request.headers);
     call->token = settings->key;
     if (!settings->key && api->request_token) {
-        const struct access_token *slot = token_slot(call);
+        const struct api_session *slot = api_session_of(call->client, call->source);
         call->token = call->token_is_new || clock_monotonic() < slot->expires ? slot->token : NULL;
         call->getting_token = !call->token;
         if (call->getting_token)
@@ -146,7 +146,7 @@ static void complete_complaint(struct api_call *call)
 static bool keep_token(struct api_call *call)
 {
     const char *token = api_text_at(call->arena, call->reply.json, "/access_token");
-    struct access_token *slot = token_slot(call);
+    struct api_session *slot = api_session_of(call->client, call->source);
     int64_t seconds = 0;
 
     if (!token) {
@@ -171,7 +171,7 @@ static bool goes_on(struct api_call *call)
         return outcome == API_OK && keep_token(call);
     if (outcome != API_UNAUTHORIZED || !call->token || call->source->api.key || call->token_is_new)
         return false;
-    token_slot(call)->expires = 0;
+    api_session_of(call->client, call->source)->expires = 0;
     return true;
 }
 

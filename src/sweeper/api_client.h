@@ -4,10 +4,13 @@
 #include "config/config.h"
 #include "net/transfer.h"
 
-struct access_token {
-    const char *owner; /* a hash of the credentials that it was got with */
+/* What we hold for one set of credentials. */
+struct api_session {
+    const char *owner; /* their hash */
     const char *token;
-    usec expires; /* monotonic */
+    usec expires; /* monotonic, like the next */
+    usec paused_until;
+    usec last_pause;
 };
 
 /* Start it zeroed, but for `net`. */
@@ -15,8 +18,8 @@ struct api_client {
     struct net *net;
     struct arena arena;
     struct {
-        LIST_OF(struct access_token);
-    } tokens;
+        LIST_OF(struct api_session);
+    } sessions;
 };
 
 struct api_call;
@@ -31,6 +34,9 @@ const struct api_reply *api_call_advance(struct api_call *call);
 
 /* Harmless on NULL. */
 void api_call_cancel(struct api_call *call);
+
+/* Valid until the next call here. */
+struct api_session *api_session_of(struct api_client *client, const struct source *source);
 
 struct api_context api_context_of(struct arena *arena, const struct source *source);
 

@@ -182,7 +182,9 @@ static struct lane_offer offer_for_endpoints(const struct crew *crew, const stru
                                 MOST_SENDING / 2, (int)sender->retry.count + 1 };
 
     for (size_t i = 0; i < crew->jobs.count; i++)
-        offer.room -= crew->jobs.items[i]->handler == &handler_endpoint;
+        if (crew->jobs.items[i]->handler == &handler_endpoint)
+            offer.room -= 1 + (int)(crew->jobs.items[i]->claim->deliveries.items[0].payload.len /
+                                    QUEUE_SLOT_BYTES);
     return offer;
 }
 

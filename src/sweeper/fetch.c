@@ -31,8 +31,27 @@ static bool fail(struct job *job, const char *why)
     return false;
 }
 
-static bool take_reply(struct job *job, const struct api_context *context,
-                       const struct api_reply *reply)
+/* The source's other fetches wait too. A limit that never lifts uses up tries in the end. */
+static void back_off(struct job *job, struct api_session *session, const struct api_reply *reply)
+{
+    enum {
+        MOST_EXCUSED = 20
+    };
+    const struct delivery *delivery = &job->claim->deliveries.items[0];
+    const usec now = clock_monotonic();
+
+    if (now >= session->paused_until)
+        session->last_pause =
+            clock_earlier(clock_later(2 * session->last_pause, 2 * SECOND), 5 * MINUTE);
+    fail(job, reply->complaint);
+    job->ending.wait = reply->wait ? reply->wait : session->last_pause;
+    session->paused_until = now + job->ending.wait;
+    if (delivery->attempt - delivery->tries < MOST_EXCUSED)
+        job->ending.kind = ENDING_INTERRUPTED;
+}
+
+static bool take_reply(struct job *job, struct api_session *session,
+                       const struct api_context *context, const struct api_reply *reply)
 {
     struct delivery *delivery = &job->claim->deliveries.items[0];
     const struct event *event = &delivery->stored.event;
@@ -40,11 +59,10 @@ static bool take_reply(struct job *job, const struct api_context *context,
     struct error ignored; /* at worst, polling will deliver this version once more */
 
     if (reply->outcome == API_WAIT) {
-        fail(job, reply->complaint);
-        job->ending.kind = ENDING_INTERRUPTED;
-        job->ending.wait = reply->wait ? reply->wait : 5 * SECOND;
+        back_off(job, session, reply);
         return false;
     }
+    session->last_pause = 0;
     if ((reply->outcome != API_OK && reply->outcome != API_NOT_FOUND) ||
         !context->verifier->provider->api->parse_fetched(context, event, reply, &fetched))
         return fail(job,
@@ -70,7 +88,15 @@ bool fetch_advance(struct job *job)
 
     if (job->fetch) {
         const struct api_reply *reply = api_call_advance(job->fetch);
-        return reply && take_reply(job, &context, reply);
+        return reply &&
+               take_reply(job, api_session_of(&job->workshop->api, source), &context, reply);
+    }
+
+    const usec pause =
+        api_session_of(&job->workshop->api, source)->paused_until - clock_monotonic();
+    if (pause > 0) {
+        job->ending = (struct ending){ .kind = ENDING_INTERRUPTED, .wait = pause };
+        return false;
     }
     event->json = json_parse(arena, delivery->payload);
     if (source->verifier.provider->api->fetch(&context, event, &request)) {

@@ -3,7 +3,7 @@
 #include "provider/presets.h"
 #include "sweeper/job.h"
 
-#define PAUSE_AFTER_429 (10 * SECOND)
+#define SHORT_PAUSE (10 * SECOND)
 #define LONGEST_PAUSE HOUR
 
 static void start(struct job *job)
@@ -44,10 +44,11 @@ static void judge_endpoint(struct job *job, const struct reply *reply)
     } else if (status == HTTP_GONE) {
         note->state = ENDPOINT_GONE;
         job->ending.kind = ENDING_INTERRUPTED; /* held, like the endpoint's other messages */
+        job->ending.wait = SHORT_PAUSE;        /* in case the endpoint's row is locked just now */
     } else if (job->ending.kind != ENDING_NONE) {
         note->state = ENDPOINT_FAILING;
         note->pause = job->ending.wait ? clock_earlier(job->ending.wait, LONGEST_PAUSE)
-                      : status == HTTP_TOO_MANY_REQUESTS ? PAUSE_AFTER_429
+                      : status == HTTP_TOO_MANY_REQUESTS ? SHORT_PAUSE
                                                          : 0;
     }
 }

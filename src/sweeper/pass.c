@@ -236,7 +236,8 @@ static void postpone(struct pass *pass, const struct api_item *item)
                                               item->locator, item->event.event_id);
 }
 
-/* One unreadable event must not hold the cursor, but a limit or an outage pauses the pass. */
+/* One unreadable event must not hold the cursor, but a limit, or hundreds of them, pause the pass.
+ */
 static enum pass_state take_item(struct pass *pass, const struct api_reply *reply,
                                  struct error *err)
 {
@@ -254,6 +255,7 @@ static enum pass_state take_item(struct pass *pass, const struct api_reply *repl
         return pause_pass(pass, reply->outcome, reply->wait,
                           reply->complaint ? reply->complaint : "too many events cannot be read");
     }
+    pass->tally.unread += item->locator && pass->retried_postponed;
     pass->next_item++;
     drop_call(pass);
     return PASS_WAITING;

@@ -10,6 +10,7 @@
 struct tally {
     int64_t listed; /* less what the source's types leave out */
     int64_t recovered;
+    int64_t unread; /* news that had to be put off */
 };
 
 enum pass_state {

@@ -33,7 +33,6 @@ struct sweep {
     /* Held only while claiming, so that a long handler does not keep the next sweep out. */
     int lock;
     usec claim_until; /* these are monotonic */
-    usec list_until;
     usec interrupt_at;
     usec next_turn;
     usec next_alerts;
@@ -67,11 +66,6 @@ static void follow_config(struct sweep *sweep)
     db_point_at(sweep->db, sweep->config->database);
 }
 
-static bool may_list(const struct sweep *sweep)
-{
-    return sweep->lock >= 0 && clock_monotonic() < sweep->list_until;
-}
-
 static void note_failing(struct sweep *sweep, bool failing)
 {
     /* Others report their failure when they end, unless it has passed by then. */
@@ -99,9 +93,8 @@ static bool do_rounds(struct sweep *sweep, struct error *err)
     if ((claiming && !drain_spool(sweep, err)) ||
         !crew_turn(&sweep->crew, sweep->config, claiming, err))
         return false;
-    return !claiming ||
-           (chores_step(&sweep->chores, sweep->config, sweep->db, err) &&
-            (!may_list(sweep) || reconciler_look(&sweep->reconciler, sweep->config, err)));
+    return !claiming || (chores_step(&sweep->chores, sweep->config, sweep->db, err) &&
+                         reconciler_look(&sweep->reconciler, sweep->config, err));
 }
 
 static bool has_chores(const struct sweep *sweep)
@@ -147,9 +140,9 @@ static bool has_nothing_to_claim(const struct sweep *sweep)
 {
     if (sweep->options->duration)
         return clock_monotonic() >= sweep->claim_until;
-    return sweep->failing || (crew_is_idle(&sweep->crew) && !has_chores(sweep) &&
-                              !has_news(sweep) && sweep->reconciler.errands.count == 0 &&
-                              (sweep->reconciler.next_look || !may_list(sweep)));
+    return sweep->failing ||
+           (crew_is_idle(&sweep->crew) && !has_chores(sweep) && !has_news(sweep) &&
+            sweep->reconciler.errands.count == 0 && sweep->reconciler.next_look);
 }
 
 static bool is_over(const struct sweep *sweep)
@@ -189,7 +182,7 @@ static void loop(struct sweep *sweep)
             return;
         sleep_until_needed(sweep);
         crew_advance(&sweep->crew);
-        if (!reconciler_advance(&sweep->reconciler, may_list(sweep), &sweep->failure))
+        if (!reconciler_advance(&sweep->reconciler, sweep->lock >= 0, &sweep->failure))
             note_failing(sweep, true);
     }
 }
@@ -211,8 +204,6 @@ static bool run(struct sweep *sweep, struct error *err)
     sweep->reconciler = (struct reconciler){ .client = &sweep->crew.workshop.api,
                                              .db = sweep->db,
                                              .verbose = sweep->options->verbose };
-    sweep->list_until =
-        sweep->options->duration ? NEVER : clock_monotonic() + sweep->config->sweep_every;
     sweep->next_alerts = clock_monotonic() + sweep->config->sweep_every;
     loop(sweep);
     raise_alerts(sweep);

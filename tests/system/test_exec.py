@@ -47,7 +47,7 @@ def test_an_event_goes_to_every_route_that_fits_each_with_its_own_state(site):
     lines = site.run("sweep", "-v").stdout.splitlines()
     assert site.sql("SELECT event, route, state FROM hookwell.deliveries ORDER BY 1, 2") == [
         (1, "all", "done"), (1, "invoices", "dead"), (2, "all", "done"), (2, "euros", "done")]
-    assert len(lines) == 4
+    assert len([line for line in lines if ": event " in line]) == 4
     assert any(line.startswith("invoices: event 1 (invoice.paid): dead; attempt 1: exit 65")
                for line in lines)
 
