@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -15,9 +16,7 @@
 struct process {
     struct guardian *guardian;
     pid_t pid;
-    int input_fd;
     int output_fd;
-    struct bytes unwritten;
     struct buffer output;
     size_t output_limit;
     usec deadline;
@@ -72,18 +71,11 @@ static int spawn_shell(struct process *process, const struct process_order *orde
     return failure;
 }
 
-static void feed(struct process *process)
+/* Not a pipe: if we died while feeding one, the command would take a part for the whole. */
+static bool open_input(struct bytes content, int *fd)
 {
-    while (process->input_fd >= 0) {
-        struct bytes *rest = &process->unwritten;
-        const ssize_t written = rest->len ? write(process->input_fd, rest->data, rest->len) : 0;
-        if (written > 0)
-            *rest = bytes_between(rest->data + written, rest->data + rest->len);
-        else if (written < 0 && errno == EAGAIN)
-            return;
-        else
-            fd_cleanup(&process->input_fd); /* all is written, or it does not want more */
-    }
+    *fd = memfd_create("payload", MFD_CLOEXEC);
+    return *fd >= 0 && file_write_fd(*fd, content) && lseek(*fd, 0, SEEK_SET) == 0;
 }
 
 /* Reads a bounded amount, so that a flood cannot starve the loop. */
@@ -105,7 +97,7 @@ struct process *process_start(struct arena *arena, struct guardian *guardian,
                               const struct process_order *order, struct error *err)
 {
     struct process *process = NEW(arena, struct process);
-    int input[2] = { -1, -1 };
+    AUTO(fd) int input = -1;
     int output[2] = { -1, -1 };
 
     if (!guardian_ensure(guardian, err))
@@ -116,35 +108,28 @@ struct process *process_start(struct arena *arena, struct guardian *guardian,
         return NULL;
     }
 
-    const bool piped = pipe2(input, O_CLOEXEC) == 0 && pipe2(output, O_CLOEXEC) == 0;
+    const bool ready = open_input(order->input, &input) && pipe2(output, O_CLOEXEC) == 0;
     *process = (struct process){
         .guardian = guardian,
-        .input_fd = input[1],
         .output_fd = output[0],
-        .unwritten = order->input,
         .output.arena = arena,
         .output_limit = order->output_limit,
         .deadline = clock_monotonic() + order->timeout,
     };
-    const int failure = piped ? spawn_shell(process, order, input[0], output[1]) : errno;
-    fd_cleanup(&input[0]);
+    const int failure = ready ? spawn_shell(process, order, input, output[1]) : errno;
     fd_cleanup(&output[1]);
     if (failure) {
-        fd_cleanup(&process->input_fd);
         fd_cleanup(&process->output_fd);
         error_set(err, failure == E2BIG ? ERR_PERMANENT : ERR_TEMPORARY, "cannot start /bin/sh: %s",
                   strerror(failure));
         return NULL;
     }
-    fcntl(process->input_fd, F_SETFL, O_NONBLOCK);
     fcntl(process->output_fd, F_SETFL, O_NONBLOCK);
-    feed(process);
     return process;
 }
 
 void process_watch(const struct process *process, struct waiting *waiting)
 {
-    waiting_for(waiting, (struct pollfd){ .fd = process->input_fd, .events = POLLOUT });
     waiting_for(waiting, (struct pollfd){ .fd = process->output_fd, .events = POLLIN });
     waiting_until(waiting, process->deadline);
 }
@@ -157,7 +142,6 @@ static void reap(struct process *process, struct process_end *end)
     guardian_sign_out(process->guardian, process->pid);
     waitpid(process->pid, &status, 0);
     collect(process);
-    fd_cleanup(&process->input_fd);
     fd_cleanup(&process->output_fd);
 
     end->output = buffer_bytes(&process->output);
@@ -179,7 +163,6 @@ bool process_advance(struct process *process, struct process_end *end)
 {
     siginfo_t child = { 0 };
 
-    feed(process);
     collect(process);
     /* Not reaped yet: until then its group's number cannot be given to anyone else. */
     waitid(P_PID, (id_t)process->pid, &child, WEXITED | WNOHANG | WNOWAIT);

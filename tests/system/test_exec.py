@@ -29,6 +29,17 @@ def test_facts_and_payload_arrive_as_data_and_never_as_code(site):
     assert (sweep.stdout, sweep.stderr) == ("", "")
 
 
+def test_a_command_needs_no_sweeper_to_read_its_whole_payload(site):
+    open_shop(site, "exec = echo >started; until [ -e go ]; do sleep 0.05; done; wc -c >size")
+    sent = event(note="x" * 300_000)
+    send(site, sent)
+    sweeper = site.start("sweep")
+    wait_until(lambda: site.read("started"))
+    sweeper.send_signal(signal.SIGSTOP)
+    site.write("go", "")
+    assert int(wait_until(lambda: site.read("size"))) == len(json.dumps(sent))
+
+
 def test_an_event_goes_to_every_route_that_fits_each_with_its_own_state(site):
     open_shop(site, """
         [route all]
