@@ -47,7 +47,10 @@ static void read_page(const struct api_context *context, const struct stream *st
 static void read_object(const struct api_context *context, const struct api_reply *reply)
 {
     const struct api *api = context->verifier->provider->api;
-    struct http_request request = { "POST", "", "", reply->response.headers, reply->response.body };
+    struct http_request request = { .method = "POST",
+                                    .query = "",
+                                    .headers = reply->response.headers,
+                                    .body = reply->response.body };
     struct event event = api_name_event(context, &request);
     struct fetched fetched = { 0 };
 

@@ -1,13 +1,15 @@
-/* A request that every provider takes as genuine: handshakes, naming and the splitting of batches.
- */
+/* A line for the provider, and a request taken as genuine: handshakes, naming and batches. */
 #include "fuzz.h"
 
-static void admit(const struct provider *provider, struct bytes input)
+void fuzz_events(struct arena *arena, struct bytes input)
 {
-    AUTO(arena) struct arena arena = { 0 };
+    const struct provider *provider = provider_named(take_line(arena, &input));
+    if (!provider || !provider->schemes[0])
+        return;
+
     const struct verifier verifier = { .provider = provider, .verify_token = "token" };
-    const struct http_request request = request_from(&arena, input);
-    struct message message = provider_message(&arena, &verifier, &request);
+    const struct http_request request = request_from(arena, input);
+    struct message message = provider_message(arena, &verifier, &request);
     struct http_response response = { 0 };
     struct event_list events = { 0 };
     struct error err;
@@ -21,18 +23,10 @@ static void admit(const struct provider *provider, struct bytes input)
     REQUIRE(events.count >= 1 && events.count <= PROVIDER_MAX_BATCH);
     for (size_t i = 0; i < events.count; i++) {
         const struct event *event = &events.items[i];
-        require_storable(&arena, event);
+        require_storable(arena, event);
         REQUIRE(bytes_equal(event->body, request.body) ||
-                (provider->split && json_parse(&arena, event->body)));
+                (provider->split && json_parse(arena, event->body)));
     }
     if (provider->acknowledge)
         provider->acknowledge(&message, &response);
-}
-
-void fuzz_events(struct arena *arena, struct bytes input)
-{
-    const struct strings names = provider_names(arena);
-
-    for (size_t i = 0; i < names.count; i++)
-        admit(provider_named(names.items[i]), input);
 }

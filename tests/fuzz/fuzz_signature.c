@@ -1,5 +1,5 @@
-/* A line for the signature, one for the timestamp, and a body or none for the provider's sample.
- * Every scheme of every provider gets them, each in the place where it looks. */
+/* A line each for the provider, the signature and the timestamp; then a body, or none for the
+ * provider's sample. Each of its schemes gets them in the places where it looks. */
 #include "fuzz.h"
 
 #include "base/text.h"
@@ -22,26 +22,14 @@ static const char *const secrets[] = {
      "6+L3ZcpujdUe/1i32+nzZdmPV5seBdpRIf6HvIN6FLtGozTeDODQWqS25MxGOrZg9wIDAQAB"),
 };
 
-static struct key_list keys_of_every_scheme(void)
+static struct key key_for(struct arena *arena, const struct scheme *scheme)
 {
-    static struct arena arena;
-    static struct key_list keys;
+    struct key key;
     struct error err;
 
-    if (keys.count)
-        return keys;
-    const struct strings names = provider_names(&arena);
-    for (size_t i = 0; i < names.count; i++) {
-        const struct provider *provider = provider_named(names.items[i]);
-        for (size_t j = 0; j < COUNT_OF(provider->schemes) && provider->schemes[j]; j++) {
-            struct key key;
-            size_t tried = 0;
-            while (!scheme_key(&arena, provider->schemes[j], secrets[tried], &key, &err))
-                REQUIRE(++tried < COUNT_OF(secrets));
-            APPEND(&arena, &keys, key);
-        }
-    }
-    return keys;
+    for (size_t i = 0; !scheme_key(arena, scheme, secrets[i], &key, &err);)
+        REQUIRE(++i < COUNT_OF(secrets));
+    return key;
 }
 
 static void forge(struct arena *arena, const struct provider *provider, const struct key *key,
@@ -67,12 +55,10 @@ static void forge(struct arena *arena, const struct provider *provider, const st
 
 void fuzz_signature(struct arena *arena, struct bytes input)
 {
-    const struct strings names = provider_names(arena);
-    const struct key *key = keys_of_every_scheme().items;
+    const struct provider *provider = provider_named(take_line(arena, &input));
 
-    for (size_t i = 0; i < names.count; i++) {
-        const struct provider *provider = provider_named(names.items[i]);
-        for (size_t j = 0; j < COUNT_OF(provider->schemes) && provider->schemes[j]; j++)
-            forge(arena, provider, key++, input);
+    for (size_t i = 0; provider && i < COUNT_OF(provider->schemes) && provider->schemes[i]; i++) {
+        const struct key key = key_for(arena, provider->schemes[i]);
+        forge(arena, provider, &key, input);
     }
 }
