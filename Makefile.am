@@ -117,8 +117,8 @@ unit_tests_SOURCES = \
 	tests/unit/test_config.c tests/unit/test_config_files.c tests/unit/test_custom.c \
 	tests/unit/test_encoding.c tests/unit/test_event.c tests/unit/test_json.c \
 	tests/unit/test_meta.c tests/unit/test_routing.c tests/unit/test_schema.c \
-	tests/unit/test_scheme.c tests/unit/test_spool_format.c tests/unit/test_text.c \
-	tests/unit/test_vectors.c tests/unit/unit.h
+	tests/unit/test_scheme.c tests/unit/test_spool.c tests/unit/test_spool_format.c \
+	tests/unit/test_text.c tests/unit/test_vectors.c tests/unit/unit.h
 
 fuzz_targets = \
 	tests/fuzz/fuzz.c tests/fuzz/fuzz.h tests/fuzz/fuzz_api.c tests/fuzz/fuzz_config.c \

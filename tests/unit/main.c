@@ -20,6 +20,7 @@ static const struct {
     { "routing", add_routing_tests },
     { "schema", add_schema_tests },
     { "scheme", add_scheme_tests },
+    { "spool", add_spool_tests },
     { "spool_format", add_spool_format_tests },
     { "text", add_text_tests },
     { "vectors", add_vector_tests },

@@ -65,6 +65,7 @@ void add_meta_tests(TCase *tests);
 void add_routing_tests(TCase *tests);
 void add_schema_tests(TCase *tests);
 void add_scheme_tests(TCase *tests);
+void add_spool_tests(TCase *tests);
 void add_spool_format_tests(TCase *tests);
 void add_text_tests(TCase *tests);
 void add_vector_tests(TCase *tests);
