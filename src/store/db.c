@@ -9,6 +9,7 @@
 
 #define DEFAULT_TIMEOUT (30 * SECOND)
 #define LONGEST_PATIENCE (2 * SECOND)
+#define MEANWHILE_EVERY (5 * MILLISECOND)
 
 enum phase {
     PHASE_IDLE,
@@ -21,6 +22,8 @@ struct db {
     struct arena *arena;
     const char *conninfo;
     usec timeout;
+    void (*meanwhile)(void *context);
+    void *context;
     struct connection connection;
 
     enum phase phase;
@@ -70,6 +73,12 @@ void db_point_at(struct db *db, const char *conninfo)
 void db_set_timeout(struct db *db, usec timeout)
 {
     db->timeout = timeout;
+}
+
+void db_set_meanwhile(struct db *db, void (*task)(void *context), void *context)
+{
+    db->meanwhile = task;
+    db->context = context;
 }
 
 bool db_is_connected(const struct db *db)
@@ -211,6 +220,18 @@ bool db_advance(struct db *db, PGresult **rows, struct error *err)
     return collect_results(db) && end_answered(db, rows, err);
 }
 
+static void await_server(const struct db *db, usec deadline)
+{
+    struct pollfd watch = db_pollfd(db);
+
+    if (db->phase == PHASE_CONNECTING)
+        deadline = clock_earlier(deadline, db->connection.move_on_at);
+    if (db->meanwhile)
+        deadline = clock_earlier(deadline, clock_monotonic() + MEANWHILE_EVERY);
+    if (poll(&watch, 1, clock_poll_timeout(deadline)) == 0 && db->meanwhile)
+        db->meanwhile(db->context);
+}
+
 PGresult *db_query(struct db *db, const char *sql, const struct params *params, struct error *err)
 {
     const usec deadline = db->timeout == NEVER ? NEVER : clock_monotonic() + db->timeout;
@@ -226,11 +247,7 @@ PGresult *db_query(struct db *db, const char *sql, const struct params *params, 
             db_disconnect(db);
             break;
         }
-        struct pollfd watch = db_pollfd(db);
-        poll(&watch, 1,
-             clock_poll_timeout(db->phase == PHASE_CONNECTING
-                                    ? clock_earlier(deadline, db->connection.move_on_at)
-                                    : deadline));
+        await_server(db, deadline);
     }
     return rows;
 }

@@ -19,6 +19,9 @@ void db_point_at(struct db *db, const char *conninfo);
 /* How long each call may take, connecting included, or NEVER. */
 void db_set_timeout(struct db *db, usec timeout);
 
+/* `task` is called now and then while a call waits. It must not use this connection. */
+void db_set_meanwhile(struct db *db, void (*task)(void *context), void *context);
+
 /* Also abandons a running query. It is not cancelled: that could block, and a cancelled wait for
  * a standby looks like a successful commit. */
 void db_disconnect(struct db *db);

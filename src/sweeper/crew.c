@@ -221,12 +221,22 @@ static void hire(struct crew *crew, const struct config *config, struct claim *c
         job->ending.kind = ENDING_RECORDED;
 }
 
+/* Behind a pooler, the sweeper's own statement may wait for a connection that one of them holds. */
+static void continue_transactions(void *context)
+{
+    const struct crew *crew = context;
+
+    for (size_t i = 0; i < crew->jobs.count; i++)
+        job_continue_transaction(crew->jobs.items[i]);
+}
+
 void crew_init(struct crew *crew, struct db *db, bool verbose)
 {
     *crew = (struct crew){
         .workshop = { .db = db, .api.net = &crew->workshop.net },
         .results.verbose = verbose,
     };
+    db_set_meanwhile(db, continue_transactions, crew);
 }
 
 bool crew_turn(struct crew *crew, const struct config *config, bool claiming, struct error *err)

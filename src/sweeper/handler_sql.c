@@ -10,6 +10,7 @@
 struct sql_job {
     struct db *db;
     struct sql_handler *handler;
+    enum sql_handler_state state;
     usec deadline;
 };
 
@@ -27,6 +28,7 @@ static void start(struct job *job)
     *job->sql = (struct sql_job){
         .db = db,
         .handler = sql_handler_start(db, job->claim, job->route->sql, timeout),
+        .state = SQL_HANDLER_RUNNING,
         .deadline = job->started + timeout + SERVER_GRACE,
     };
 }
@@ -50,6 +52,12 @@ static bool may_be_to_blame(const struct job *job)
     return job->claim->deliveries.count > 1 || first->attempt - first->tries >= MOST_EXCUSED;
 }
 
+void job_continue_transaction(struct job *job)
+{
+    if (job->sql && job->ending.kind == ENDING_NONE && job->sql->state == SQL_HANDLER_RUNNING)
+        job->sql->state = sql_handler_advance(job->sql->handler);
+}
+
 static void advance(struct job *job)
 {
     static const struct ending endings[] = {
@@ -65,7 +73,8 @@ static void advance(struct job *job)
     if (!job->sql)
         return;
 
-    const enum sql_handler_state state = sql_handler_advance(job->sql->handler);
+    job_continue_transaction(job);
+    const enum sql_handler_state state = job->sql->state;
     if (state != SQL_HANDLER_RUNNING) {
         job->ending =
             endings[state == SQL_HANDLER_CUT_OFF && may_be_to_blame(job) ? SQL_HANDLER_FAILED
@@ -83,6 +92,8 @@ static void watch(const struct job *job, struct waiting *waiting)
 {
     if (job->sql)
         waiting_for(waiting, sql_handler_pollfd(job->sql->handler));
+    if (job->sql && job->sql->state != SQL_HANDLER_RUNNING)
+        waiting_until(waiting, 0);
     waiting_until(waiting, job->sql ? job->sql->deadline : pool_opens_at(&job->workshop->pool));
 }
 

@@ -67,6 +67,9 @@ extern const struct handler handler_endpoint;
 
 void job_fail(struct job *job, const char *outcome, const struct error *err);
 
+/* Takes a SQL handler's transaction further, and leaves its ending to the next advance(). */
+void job_continue_transaction(struct job *job);
+
 /* For handlers that are one POST. `guard` is NULL for the operator's own URL. */
 void job_post(struct job *job, const char *url, const struct http_request *request,
               const struct guard *guard);
