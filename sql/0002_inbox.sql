@@ -7,6 +7,10 @@ BEGIN
     IF current_setting('synchronous_commit') = 'off' THEN
         PERFORM set_config('synchronous_commit', 'on', true);
     END IF;
+    -- Only a warning tells that a wait for the standby was cancelled.
+    IF current_setting('client_min_messages') IN ('error', 'fatal', 'panic') THEN
+        PERFORM set_config('client_min_messages', 'warning', true);
+    END IF;
 END $$;
 
 -- Bodies beyond this stay out of batches, which bounds a batch's memory.
