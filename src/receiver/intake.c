@@ -119,9 +119,12 @@ static void try_database(struct waiter *first, const struct waiter *last)
 
 static void lead(struct waiter *first)
 {
-    struct waiter *last = end_of_batch(first);
+    /* Commits that succeed, but slowly, must not add up to more than we promise. */
+    const bool late = !first->insists && clock_monotonic() >= first->deadline;
+    struct waiter *last = late ? first : end_of_batch(first);
 
-    try_database(first, last);
+    if (!late)
+        try_database(first, last);
     pthread_mutex_lock(&line.lock);
     struct waiter *successor = line.first = last->next;
     line.last_used = clock_monotonic();

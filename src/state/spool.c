@@ -142,12 +142,13 @@ bool spool_remove(const struct config *config, const char *name, struct error *e
     return unlink(path) == 0 || errno == ENOENT || file_error(err, "remove", path);
 }
 
-const char *spool_set_aside(struct arena *arena, const struct config *config, const char *name)
+bool spool_set_aside(const struct config *config, const char *name, struct error *err)
 {
-    const char *path = path_of(arena, config, name);
-    const char *aside = arena_printf(arena, "%s.damaged", path);
+    AUTO(arena) struct arena arena = { 0 };
+    const char *path = path_of(&arena, config, name);
 
-    return rename(path, aside) == 0 ? aside : path;
+    return rename(path, arena_printf(&arena, "%s.damaged", path)) == 0 ||
+           file_error(err, "set aside", path);
 }
 
 void spool_tidy(const struct config *config)

@@ -22,11 +22,15 @@ static void note_trouble(struct drain *drain, const struct error *err)
                        "run the receiver and the sweep as one user, or in one group");
 }
 
-static void set_aside(const struct config *config, const char *name, const struct error *why)
+static void set_aside(struct drain *drain, const struct config *config, const char *name,
+                      const struct error *why)
 {
-    AUTO(arena) struct arena arena = { 0 };
-    log_line("spool: %s; it is set aside as %s", why->message,
-             spool_set_aside(&arena, config, name));
+    struct error err;
+
+    if (spool_set_aside(config, name, &err))
+        log_line("spool: %s; it is set aside as %s.damaged", why->message, name);
+    else
+        note_trouble(drain, &err);
 }
 
 /* Stores the files from `done` on, `most` at most. `done` moves only once they are safe. */
@@ -46,7 +50,7 @@ static bool store_batch(struct drain *drain, const struct config *config, struct
         if (spool_read(&arena, config, name, &events, err))
             APPEND(&arena, &read, name);
         else if (err->kind == ERR_PERMANENT)
-            set_aside(config, name, err);
+            set_aside(drain, config, name, err);
         else
             note_trouble(drain, err);
         for (size_t i = first; i < events.count; i++)
@@ -58,7 +62,7 @@ static bool store_batch(struct drain *drain, const struct config *config, struct
             return false;
         if (read.count > 1) /* one of them is at fault */
             return store_batch(drain, config, db, read.count / 2, err);
-        set_aside(config, read.items[0], err);
+        set_aside(drain, config, read.items[0], err);
     }
     for (size_t i = 0; i < read.count; i++)
         if (!spool_remove(config, read.items[i], err))

@@ -60,6 +60,7 @@ void web_serve(const struct web_application *application)
     sigaddset(&stops, SIGUSR1);
     sigprocmask(SIG_SETMASK, &stops, NULL);
     signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN); /* a host's limit on file size is then like a full disk */
 
     if (web_is_fastcgi())
         fastcgi_serve(application);
