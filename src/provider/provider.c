@@ -127,6 +127,18 @@ struct event provider_name_event(const struct verifier *verifier, struct message
     return whole;
 }
 
+/* Each item is stored with the request's headers and query, which a replay could inflate. */
+static bool has_room_for_heads(const struct event *whole, size_t items, struct error *err)
+{
+    enum {
+        COPIED_HEADS = 32 * MIB
+    };
+
+    return items * (bytes_of(whole->headers).len + bytes_of(whole->query).len) <= COPIED_HEADS ||
+           error_set(err, ERR_PERMANENT, "the headers, once for each of %zu items, exceed 32MiB",
+                     items);
+}
+
 bool provider_events(const struct verifier *verifier, struct message *message, usec arrival,
                      struct event_list *events, struct error *err)
 {
@@ -135,7 +147,8 @@ bool provider_events(const struct verifier *verifier, struct message *message, u
     const struct event whole = provider_name_event(verifier, message, arrival);
     const size_t first = events->count;
 
-    if (provider->split && !provider->split(message, &whole, events, err))
+    if (provider->split && (!provider->split(message, &whole, events, err) ||
+                            !has_room_for_heads(&whole, events->count - first, err)))
         return false;
     for (size_t i = first; i < events->count; i++)
         provider_name_item(&verifier->naming, message, &events->items[i]);

@@ -9,6 +9,17 @@
 #include "provider/place.h"
 
 #include <inttypes.h>
+#include <string.h>
+
+bool scheme_reads_json(const struct scheme *scheme)
+{
+    const char *const templates[] = { scheme->signature, scheme->timestamp, scheme->signs };
+
+    for (size_t i = 0; i < COUNT_OF(templates); i++)
+        if (templates[i] && (strstr(templates[i], "{/") || strstr(templates[i], "|/")))
+            return true;
+    return false;
+}
 
 bool scheme_signs_body(const struct scheme *scheme)
 {

@@ -89,6 +89,9 @@ bool scheme_has_public_key(const struct scheme *scheme);
 bool scheme_sends_secret(const struct scheme *scheme);
 bool scheme_signs_body(const struct scheme *scheme);
 
+/* Whether it parses a body before that is known to be genuine. */
+bool scheme_reads_json(const struct scheme *scheme);
+
 /* What stands in for a token in a message with `tokens_hashed`. */
 const char *scheme_hash_token(struct arena *arena, struct bytes token);
 

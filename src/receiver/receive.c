@@ -95,10 +95,14 @@ static bool has_small_head(const struct reception *reception, const struct http_
 static bool read_body(const struct reception *reception, struct web_input *input,
                       struct http_request *request)
 {
+    enum {
+        PARSED_WEIGHT = 9 /* a value of two bytes takes sixteen more */
+    };
     struct arena *arena = reception->arena;
     const size_t limit = reception->source->max_body;
+    const bool parsed = scheme_reads_json(reception->source->verifier.provider->schemes[0]);
 
-    switch (web_read_body(arena, input, limit, &request->body)) {
+    switch (web_read_body(arena, input, limit, parsed ? PARSED_WEIGHT : 1, &request->body)) {
     case WEB_BODY_WHOLE:
         return true;
     case WEB_BODY_TOO_LARGE:

@@ -110,6 +110,7 @@ static void serve(FCGX_Request *request)
     put(request->err, buffer_bytes(&log));
     put(request->out, output.head);
     put(request->out, output.body);
+    arena_cleanup(&arena); /* the body no longer counts as in flight, and finishing may be slow */
     FCGX_Finish_r(request);
 }
 

@@ -56,9 +56,11 @@ static const char *read_path(struct arena *arena, const struct web_input *input)
 }
 
 /* A body beyond the whole, which max_body can allow, has room when it is alone. */
-static bool reserve(struct web_input *input, size_t size)
+static bool reserve(struct web_input *input, size_t len, size_t weight)
 {
-    if (size <= SMALL_BODY || size <= input->reserved)
+    const size_t size = len * weight;
+
+    if (len <= SMALL_BODY || size <= input->reserved)
         return true;
 
     const size_t more = (size > LEAST_SHARE ? size : LEAST_SHARE) - input->reserved;
@@ -68,7 +70,7 @@ static bool reserve(struct web_input *input, size_t size)
 }
 
 enum web_body web_read_body(struct arena *arena, struct web_input *input, size_t limit,
-                            struct bytes *body)
+                            size_t weight, struct bytes *body)
 {
     enum {
         CHUNK = 64 * KIB
@@ -83,7 +85,7 @@ enum web_body web_read_body(struct arena *arena, struct web_input *input, size_t
     /* Apache announces no length for a chunked body: read to the end, or one byte too far. */
     const size_t wanted = length.len ? (size_t)announced : limit + 1;
     while (buffer.len < wanted) {
-        if (!reserve(input, length.len ? wanted : buffer.len))
+        if (!reserve(input, length.len ? wanted : buffer.len, weight))
             return WEB_BODY_NO_ROOM;
         const size_t size = wanted - buffer.len < CHUNK ? wanted - buffer.len : CHUNK;
         const ssize_t got = input->read(input, buffer_reserve(&buffer, size), size);

@@ -22,9 +22,10 @@ struct web_application {
     void (*idle)(void);
 };
 
-/* An announced excess over `limit` is refused unread, any other as soon as it shows. */
+/* An announced excess over `limit` is refused unread, any other as soon as it shows. Each byte
+ * counts `weight` times against the memory for bodies in hand. */
 enum web_body web_read_body(struct arena *arena, struct web_input *input, size_t limit,
-                            struct bytes *body);
+                            size_t weight, struct bytes *body);
 
 bool web_is_cgi(void);
 bool web_is_fastcgi(void);
