@@ -111,15 +111,9 @@ def test_a_request_that_the_database_refuses_fails_alone(site, receiver):
     site.sql("ALTER TABLE hookwell.event ADD CHECK (event_id <> 'odd')")
     requests = [signing.github({}, id=id) for id in ("before", "odd", "after")]
 
-    assert send_during_a_commit(site, "code", requests) == [200, 503, 200]
+    assert send_during_a_commit(site, "code", requests) == [200] * 3
     assert sorted(event_ids(site)) == ["after", "before", "first"]
-
-
-def test_a_commit_that_hangs_is_not_acknowledged(site, receiver):
-    with commits_held(site):
-        assert site.send("code", {}, id="a").status == 503
-    assert site.send("code", {}, id="a").status == 200
-    assert event_ids(site) == ["a"]
+    assert len(site.spooled()) == 1
 
 
 @pytest.mark.parametrize("given, used", [("off", "on"), ("remote_apply", "remote_apply")])
@@ -143,26 +137,29 @@ def test_it_outlives_its_database(site, postgres, mode):
     assert site.send("code", {}, id="before").status == 200
 
     postgres.crash()
-    response = site.send("code", {}, id="during")
-    assert response.status == 503 and response.headers["Retry-After"]
-    wait_until(lambda: "source code: answered 503: database: " in site.server.log())
+    assert site.send("code", {}, id="during").status == 200
+    wait_until(lambda: "source code: spooled: database: " in site.server.log())
     assert postgres.password not in site.server.log()
 
     postgres.start()
-    assert site.send("code", {}, id="during").status == 200
+    site.age_outage()
+    assert site.send("code", {}, id="back").status == 200
     postgres.restart()
     assert site.send("code", {}, id="after").status == 200
-    assert event_ids(site) == ["before", "during", "after"]
+    assert event_ids(site) == ["before", "back", "after"]
+    site.run("sweep")
+    assert event_ids(site)[3:] == ["during"]
 
 
 def test_it_asks_for_a_migration(bare_site):
     bare_site.configure(CONFIG)
     server = bare_site.serve()
-    assert bare_site.send("code", {}).status == 503
+    assert bare_site.send("code", {}, id="early").status == 200
     wait_until(lambda: "hookwell migrate" in server.log())
 
     bare_site.run("migrate")
-    assert bare_site.send("code", {}).status == 200
+    bare_site.run("sweep")
+    assert event_ids(bare_site) == ["early"]
 
 
 def test_an_idle_connection_is_let_go(site):

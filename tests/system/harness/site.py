@@ -20,16 +20,19 @@ SANITIZER_REPORT = re.compile(r"(ERROR|WARNING|SUMMARY): \w+Sanitizer|:\d+: runt
 class Site:
     """In a configuration's text, $SECRET stands for the secret that send() signs with."""
 
-    def __init__(self, postgres, database_options=""):
+    def __init__(self, postgres, database_options="", beside=None):
+        """A site `beside` another is a second host on that one's database."""
         if "HOOKWELL_PREFIX" not in os.environ:
             raise RuntimeError("set HOOKWELL_PREFIX to an installation, or run scripts/test")
         self.prefix = Path(os.environ["HOOKWELL_PREFIX"]).resolve()
         self.postgres = postgres
-        self.database = postgres.create_database(database_options)
+        self.database = beside.database if beside else postgres.create_database(database_options)
+        self._owns_database = not beside
         self.database_url = postgres.url(self.database, role=self.database)
         self.folder = temporary_folder("site")
         self.logs = make_folder(self.folder / "logs")
         self.config = self.folder / "hookwell.conf"
+        self.state = self.folder / "hookwell.state"
         self.port = Port()
         self.url = f"http://127.0.0.1:{self.port.number}/hooks"
         self.server = None
@@ -54,6 +57,14 @@ class Site:
         """A file's text; empty if no handler has written it yet."""
         path = self.folder / name
         return path.read_text(errors="replace") if path.exists() else ""
+
+    def spooled(self):
+        """The files that wait in the spool, oldest first."""
+        return sorted(self.state.glob("spool/*.event"))
+
+    def age_outage(self):
+        """Makes the receiver try the database again now, and not in a few seconds."""
+        os.utime(self.state / "database-away", (0, 0))
 
     def configure(self, text="", **settings):
         """Writes [hookwell] with `settings`, less those that are None, and then `text`."""
@@ -126,7 +137,7 @@ class Site:
         logs = [path.read_text(errors="replace") for path in sorted(self.logs.glob("*.err"))]
         self.port.close()
         shutil.rmtree(self.folder)
-        if self.postgres.process:
+        if self._owns_database and self.postgres.process:
             self.postgres.drop_database(self.database)
         for log in logs:
             if report := SANITIZER_REPORT.search(log):
