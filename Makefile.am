@@ -100,7 +100,21 @@ migrations.c: $(migration_files) build-aux/embed Makefile
 assets.c: $(asset_files) build-aux/embed Makefile
 	$(AM_V_GEN)name=assets files='$(asset_files)'; $(embed)
 
-CLEANFILES = assets.c migrations.c
+dist_man1_MANS = man/hookwell.1
+man5_MANS = hookwell.conf.5
+
+hookwell.conf.5: docs/configuration.md build-aux/manual.awk
+	$(AM_V_GEN)$(AWK) -f $(srcdir)/build-aux/manual.awk $(srcdir)/docs/configuration.md >$@.new \
+	    && mv $@.new $@
+
+completiondir = $(datadir)/bash-completion/completions
+dist_completion_DATA = completion/hookwell
+
+.PHONY: bundle
+bundle: all
+	$(AM_V_GEN)$(SHELL) $(srcdir)/build-aux/bundle $(srcdir) $(VERSION)
+
+CLEANFILES = assets.c migrations.c hookwell.conf.5
 
 TESTS = $(check_PROGRAMS)
 check_PROGRAMS = fuzz-replay
@@ -133,7 +147,7 @@ fuzzer_SOURCES = $(fuzz_targets) tests/fuzz/libfuzzer.c
 fuzzer_LDFLAGS = $(AM_LDFLAGS) -fsanitize=fuzzer
 
 EXTRA_DIST = LICENSE README.md build-aux/embed $(asset_files) $(migration_files) \
-	.clang-format .clang-tidy \
+	build-aux/bundle build-aux/launcher build-aux/manual.awk .clang-format .clang-tidy \
 	apache docs examples lighttpd scripts tests
 
 dist-hook:
