@@ -3,6 +3,7 @@ WARNINGS = -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes \
 
 AM_CPPFLAGS = -I$(srcdir)/src -D_GNU_SOURCE \
 	-DSYSCONFDIR='"$(sysconfdir)"' -DLOCALSTATEDIR='"$(localstatedir)"' \
+	-DBINDIR='"$(bindir)"' -DPKGLIBEXECDIR='"$(pkglibexecdir)"' \
 	$(CRYPTO_CFLAGS) $(PQ_CFLAGS) $(FCGI_CFLAGS) $(YAJL_CFLAGS) $(CURL_CFLAGS) $(ZLIB_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread $(WARNINGS) $(HARDEN) $(SANITIZE)
 AM_LDFLAGS = -pie -Wl,--as-needed,-z,relro,-z,now
@@ -16,8 +17,9 @@ libhookwell_a_SOURCES = \
 	src/base/encoding.h src/base/error.c src/base/error.h src/base/file.c src/base/file.h \
 	src/base/http.c src/base/http.h src/base/json.c src/base/json.h src/base/json_write.c \
 	src/base/json_write.h src/base/keys.c src/base/keys.h src/base/log.c src/base/log.h \
-	src/base/macros.h src/base/password.c src/base/password.h src/base/text.c src/base/text.h \
-	src/base/units.c src/base/units.h src/base/waiting.h \
+	src/base/macros.h src/base/password.c src/base/password.h src/base/program.c \
+	src/base/program.h src/base/text.c src/base/text.h src/base/units.c src/base/units.h \
+	src/base/waiting.h \
 	src/web/arguments.c src/web/cgi.c src/web/fastcgi.c src/web/gateway.c src/web/gateway.h \
 	src/web/web.h \
 	src/net/address.c src/net/address.h src/net/guard.c src/net/guard.h src/net/transfer.c \
@@ -49,7 +51,7 @@ libhookwell_a_SOURCES = \
 	src/state/outage.c src/state/outage.h src/state/ring.c src/state/ring.h src/state/spool.c \
 	src/state/spool.h src/state/spool_format.c src/state/spool_format.h \
 	src/health/diagnosis.c src/health/diagnosis.h src/health/health.c src/health/health.h \
-	src/health/trouble.c
+	src/health/probe.c src/health/probe.h src/health/trouble.c
 nodist_libhookwell_a_SOURCES = migrations.c
 
 # Without libcurl: under CGI, loading it would cost every request 2 ms.
@@ -57,7 +59,7 @@ pkglibexec_PROGRAMS = hookwell-receiver hookwell-console
 hookwell_receiver_LDADD = $(LDADD) $(FCGI_LIBS)
 hookwell_receiver_SOURCES = \
 	src/receiver/intake.c src/receiver/intake.h src/receiver/main.c src/receiver/receive.c \
-	src/receiver/receive.h
+	src/receiver/receive.h src/receiver/wake.c src/receiver/wake.h
 
 hookwell_console_LDADD = $(LDADD) $(FCGI_LIBS) $(CURL_LIBS)
 hookwell_console_SOURCES = \
@@ -69,6 +71,7 @@ nodist_hookwell_console_SOURCES = assets.c
 asset_files = src/console/icon.svg src/console/style.css
 
 bin_PROGRAMS = hookwell
+nodist_hookwell_SOURCES = web_files.c
 hookwell_LDADD = $(LDADD) $(CURL_LIBS)
 hookwell_SOURCES = \
 	src/sweeper/alerts.c src/sweeper/alerts.h src/sweeper/api_client.c src/sweeper/api_client.h \
@@ -81,12 +84,15 @@ hookwell_SOURCES = \
 	src/sweeper/process.h src/sweeper/reconciler.c src/sweeper/reconciler.h \
 	src/sweeper/results.c src/sweeper/results.h src/sweeper/signals.c src/sweeper/signals.h \
 	src/sweeper/sweep.c src/sweeper/sweep.h \
-	src/cli/command.c src/cli/command.h src/cli/commands.h src/cli/console.c src/cli/emit.c \
-	src/cli/endpoint.c src/cli/erase.c src/cli/event_json.c src/cli/event_json.h \
-	src/cli/events.c src/cli/filter.c src/cli/filter.h src/cli/main.c src/cli/migrate.c \
-	src/cli/output.c src/cli/output.h src/cli/prompt.c src/cli/prompt.h src/cli/reconcile.c \
-	src/cli/rejected.c src/cli/replay.c src/cli/show.c src/cli/simulate.c src/cli/status.c \
-	src/cli/sweep.c src/cli/usage.c src/cli/usage.h src/cli/verify.c
+	src/setup/crontab.c src/setup/crontab.h src/setup/doctor.c src/setup/doctor.h \
+	src/setup/doctor_handlers.c src/setup/doctor_url.c src/setup/draft.c src/setup/draft.h \
+	src/setup/web_folder.c src/setup/web_folder.h \
+	src/cli/command.c src/cli/command.h src/cli/commands.h src/cli/console.c src/cli/doctor.c \
+	src/cli/emit.c src/cli/endpoint.c src/cli/erase.c src/cli/event_json.c src/cli/event_json.h \
+	src/cli/events.c src/cli/filter.c src/cli/filter.h src/cli/init.c src/cli/main.c \
+	src/cli/migrate.c src/cli/output.c src/cli/output.h src/cli/prompt.c src/cli/prompt.h \
+	src/cli/reconcile.c src/cli/rejected.c src/cli/replay.c src/cli/show.c src/cli/simulate.c \
+	src/cli/status.c src/cli/sweep.c src/cli/usage.c src/cli/usage.h src/cli/verify.c
 
 migration_files = \
 	sql/0001_tables.sql sql/0002_inbox.sql sql/0003_queue.sql sql/0004_handlers.sql \
@@ -114,7 +120,10 @@ dist_completion_DATA = completion/hookwell
 bundle: all
 	$(AM_V_GEN)$(SHELL) $(srcdir)/build-aux/bundle $(srcdir) $(VERSION)
 
-CLEANFILES = assets.c migrations.c hookwell.conf.5
+web_files.c: apache/htaccess build-aux/embed Makefile
+	$(AM_V_GEN)name=web_files files=apache/htaccess; $(embed)
+
+CLEANFILES = assets.c migrations.c web_files.c hookwell.conf.5
 
 TESTS = $(check_PROGRAMS)
 check_PROGRAMS = fuzz-replay

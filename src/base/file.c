@@ -9,7 +9,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/auxv.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -123,9 +122,14 @@ const char *path_resolve(struct arena *arena, const char *folder, const char *pa
     return arena_printf(arena, "%s/%s", strcmp(folder, "/") == 0 ? "" : folder, path);
 }
 
-const char *path_of_program(struct arena *arena)
+const char *path_real(struct arena *arena, const char *path)
 {
-    /* Unlike argv[0] this is a path even after a search of PATH, and under suEXEC. */
-    const char *path = (const char *)getauxval(AT_EXECFN); /* NOLINT(performance-no-int-to-ptr) */
-    return path_resolve(arena, NULL, path ? path : "hookwell");
+    char real[PATH_MAX];
+    const char *folder = path_folder(arena, path);
+
+    if (realpath(path, real))
+        return arena_strdup(arena, real);
+    return strcmp(folder, path) == 0
+               ? path
+               : path_resolve(arena, path_real(arena, folder), basename(arena_strdup(arena, path)));
 }

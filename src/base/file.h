@@ -29,5 +29,5 @@ const char *path_folder(struct arena *arena, const char *path);
 /* `path` if it is absolute, otherwise below `folder`; a NULL `folder` is the working one. */
 const char *path_resolve(struct arena *arena, const char *folder, const char *path);
 
-/* The path this program was started by. Links are not followed. */
-const char *path_of_program(struct arena *arena);
+/* Without links and dots, as far as it exists. */
+const char *path_real(struct arena *arena, const char *path);

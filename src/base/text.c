@@ -211,3 +211,17 @@ struct strings text_split(struct arena *arena, const char *text, const char *sep
     }
     return items;
 }
+
+const char *text_for_shell(struct arena *arena, const char *word)
+{
+    struct buffer quoted = { .arena = arena };
+
+    if (*word &&
+        !word[strspn(word, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789/._+-")])
+        return word;
+    for (struct bytes rest = bytes_of(word); rest.data;) {
+        const struct bytes part = bytes_cut(&rest, "'");
+        buffer_printf(&quoted, "'%.*s'%s", BYTES_ARG(part), rest.data ? "\\'" : "");
+    }
+    return buffer_text(&quoted);
+}

@@ -46,5 +46,8 @@ bool text_listed(const struct strings *words, const char *word);
 /* `words` are separated by spaces. Either may be NULL. */
 bool text_has_word(const char *words, const char *word);
 
+/* As one word for the shell, in quotes if it needs them. */
+const char *text_for_shell(struct arena *arena, const char *word);
+
 /* "s" unless `count` is one. */
 const char *text_plural(int64_t count);

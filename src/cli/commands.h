@@ -3,6 +3,7 @@
 
 #include "cli/command.h"
 
+extern const struct command command_doctor;
 extern const struct command command_emit;
 extern const struct command command_endpoint_add;
 extern const struct command command_endpoint_disable;
@@ -12,6 +13,7 @@ extern const struct command command_endpoint_remove;
 extern const struct command command_endpoint_rotate;
 extern const struct command command_erase;
 extern const struct command command_events;
+extern const struct command command_init;
 extern const struct command command_migrate;
 extern const struct command command_reconcile;
 extern const struct command command_password;

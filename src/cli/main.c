@@ -1,5 +1,6 @@
 /* hookwell: the command line, and the sweeper. */
 #include "base/log.h"
+#include "base/program.h"
 #include "cli/commands.h"
 #include "cli/usage.h"
 #include "store/schema.h"
@@ -15,6 +16,8 @@ enum {
 };
 
 const struct command *const commands[] = {
+    &command_init,
+    &command_doctor,
     &command_migrate,
     &command_sweep,
     &command_reconcile,
@@ -81,6 +84,7 @@ int main(int argc, char **argv)
     struct invocation call = { .arena = &arena };
     struct error err;
 
+    program_remember(argv);
     if (!usage_parse(&call, argc, argv, &err) || !dispatch(&call, &err)) {
         if (err.message[0])
             log_error(&err);

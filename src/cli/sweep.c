@@ -6,6 +6,7 @@ static bool run(struct invocation *call, struct error *err)
     struct sweep_options options = {
         .config_path = flag_value(call, "config"),
         .verbose = flag_value(call, "verbose"),
+        .woken = flag_value(call, "woken"),
     };
 
     if (bytes_is(bytes_of(flag_value(call, "for")), "forever"))
@@ -26,6 +27,7 @@ const struct command command_sweep = {
               .value = "DURATION",
               .help = "keep watching that long, or \"forever\"" },
             { .name = "verbose", .letter = 'v', .help = "print a line for each delivery" },
+            { .name = "woken", .help = "only deliver; the receiver passes this, for \"wake\"" },
             { 0 },
         },
     .needs = NEEDS_NOTHING, /* it follows the configuration by itself */

@@ -101,6 +101,8 @@ struct config {
     usec keep_keys;
     usec sweep_every;
     size_t spool_limit;
+    bool wake;
+    const char *web_dir;
     const char *alert_exec;
     const char *alert_url;
 
@@ -118,6 +120,8 @@ struct config {
  * user's file, the system's. */
 MUST_USE bool config_find(struct arena *arena, const char *given, const char **path,
                           struct error *err);
+MUST_USE bool config_follow_pointer(struct arena *arena, const char *pointer, const char **path,
+                                    struct error *err);
 const char *config_user_path(struct arena *arena);
 const char *config_system_path(void);
 

@@ -2,6 +2,7 @@
 #include "config/config.h"
 
 #include "base/file.h"
+#include "base/program.h"
 #include "config/ini.h"
 
 #include <errno.h>
@@ -28,7 +29,7 @@ const char *config_user_path(struct arena *arena)
 }
 
 /* A broken pointer is an error: going on to the next place could serve another site's file. */
-static bool follow_pointer(struct arena *arena, const char *pointer, const char **path,
+bool config_follow_pointer(struct arena *arena, const char *pointer, const char **path,
                            struct error *err)
 {
     struct bytes text;
@@ -55,14 +56,15 @@ bool config_find(struct arena *arena, const char *given, const char **path, stru
     }
 
     const char *pointer =
-        path_resolve(arena, path_folder(arena, path_of_program(arena)), ".hthookwell");
+        path_resolve(arena, path_folder(arena, program_path(arena)), ".hthookwell");
     if (access(pointer, F_OK) == 0)
-        return follow_pointer(arena, pointer, path, err);
+        return config_follow_pointer(arena, pointer, path, err);
 
     const char *users = config_user_path(arena);
     *path = access(users, F_OK) == 0 ? users : config_system_path();
     if (access(*path, F_OK) == 0)
         return true;
     error_set(err, ERR_INVALID, "no configuration at %s or %s", users, config_system_path());
-    return error_hint(err, "name one with --config, $HOOKWELL_CONFIG or %s", pointer);
+    return error_hint(
+        err, "run \"hookwell init\", or name one with --config, $HOOKWELL_CONFIG or %s", pointer);
 }

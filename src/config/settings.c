@@ -21,6 +21,8 @@ const struct setting settings[] = {
     { HOOKWELL("spool_limit", SETTING_SIZE, spool_limit), .fallback = "512MiB" },
     { HOOKWELL("alert_exec", SETTING_TEXT, alert_exec) },
     { HOOKWELL("alert_url", SETTING_URL, alert_url), .secret = true },
+    { HOOKWELL("web_dir", SETTING_PATH, web_dir) },
+    { HOOKWELL("wake", SETTING_BOOLEAN, wake), .fallback = "no" },
     { HOOKWELL("sweep_every", SETTING_DURATION, sweep_every), .fallback = "1m", .lowest = SECOND },
 
     { SOURCE("provider", SETTING_PROVIDER, verifier.provider) },

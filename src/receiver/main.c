@@ -2,6 +2,7 @@
 #include "config/watch.h"
 #include "receiver/intake.h"
 #include "receiver/receive.h"
+#include "receiver/wake.h"
 
 static struct config_watch *watch;
 
@@ -19,7 +20,9 @@ static void handle(struct arena *arena, struct web_input *input, struct http_req
 
 int main(int argc, char **argv)
 {
-    static const struct web_application receiver = { .handle = handle, .idle = intake_idle };
+    static const struct web_application receiver = { .handle = handle,
+                                                     .answered = wake_now,
+                                                     .idle = intake_idle };
     AUTO(arena) struct arena arena = { 0 };
 
     watch = config_watch_new(&arena, web_parse_arguments("hookwell-receiver", argc, argv));

@@ -1,10 +1,13 @@
 #include "receiver/receive.h"
 
+#include "base/encoding.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "config/routing.h"
+#include "health/probe.h"
 #include "receiver/intake.h"
+#include "receiver/wake.h"
 #include "state/ring.h"
 
 #include <string.h>
@@ -140,6 +143,8 @@ static void admit(const struct reception *reception, struct message *message, us
     http_reply_text(reception->arena, reception->response,
                     verifier->provider->accepted ? verifier->provider->accepted : HTTP_OK,
                     NO_BYTES);
+    if (events.count)
+        wake_later(reception->config);
     if (verifier->provider->acknowledge)
         verifier->provider->acknowledge(message, reception->response);
 }
@@ -159,13 +164,31 @@ static void turn_away(const struct reception *reception, struct message *message
     }
 }
 
+static void answer_probe(const struct reception *reception, struct web_input *input,
+                         struct http_request *request, struct bytes token)
+{
+    struct arena *arena = reception->arena;
+
+    http_set_header(arena, &reception->response->headers, PROBE_HEADER, "1");
+    if (!reception->source || !probe_is_genuine(arena, reception->config, token))
+        refuse(reception, HTTP_UNAUTHORIZED, "the probe is not signed with this configuration");
+    else if (read_body(reception, input, request))
+        http_reply(arena, reception->response, HTTP_OK, "application/json",
+                   probe_report(arena, reception->config, request));
+}
+
 void receive(struct arena *arena, const struct config *config, struct web_input *input,
              struct http_request *request, struct http_response *response)
 {
     const char *name = last_segment(arena, request->path);
     const struct reception reception = { arena, config, name, config_source(config, name),
                                          response };
+    const struct bytes probe = form_value(arena, bytes_of(request->query), PROBE_PARAMETER);
 
+    if (probe.data) {
+        answer_probe(&reception, input, request, probe);
+        return;
+    }
     if (!is_addressed_well(&reception, request) || !has_small_head(&reception, request) ||
         !read_body(&reception, input, request))
         return;

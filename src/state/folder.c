@@ -1,6 +1,7 @@
 #include "state/folder.h"
 
 #include "base/file.h"
+#include "base/program.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -104,4 +105,23 @@ bool state_lock_sweep(const struct config *config, int *fd, struct error *err)
     const bool taken = errno == EWOULDBLOCK || file_error(err, "lock", config->state_dir);
     fd_cleanup(fd);
     return taken;
+}
+
+bool state_note_program(const struct config *config, const char *program, struct error *err)
+{
+    AUTO(arena) struct arena arena = { 0 };
+    const char *link = path_resolve(&arena, config->state_dir, "hookwell");
+
+    if (!state_make_folder(config->state_dir, err))
+        return false;
+    unlink(link);
+    return symlink(program, link) == 0 || file_error(err, "create", link);
+}
+
+const char *state_find_program(struct arena *arena, const struct config *config)
+{
+    const char *noted = path_real(arena, path_resolve(arena, config->state_dir, "hookwell"));
+    return access(noted, X_OK) == 0
+               ? noted
+               : program_neighbour(arena, "../../bin/hookwell", BINDIR "/hookwell");
 }

@@ -22,3 +22,13 @@ MUST_USE bool state_list(struct arena *arena, const char *folder, const char *su
 /* Takes the lock that lets one sweep on this host claim work; closing `*fd` gives it up. `*fd` is
  * -1 if another process has it. */
 MUST_USE bool state_lock_sweep(const struct config *config, int *fd, struct error *err);
+
+/* The descriptor under which the receiver hands that lock to a sweep that it wakes. */
+enum {
+    STATE_HANDED_LOCK = 3
+};
+
+/* A receiver that was copied to a web folder finds `hookwell` by a link in state_dir. */
+MUST_USE bool state_note_program(const struct config *config, const char *program,
+                                 struct error *err);
+const char *state_find_program(struct arena *arena, const struct config *config);

@@ -139,3 +139,17 @@ struct bytes sql_handler_output(const struct sql_handler *handler)
 {
     return buffer_bytes(&handler->output);
 }
+
+static const char sql_check[] =
+    "SELECT CASE has_function_privilege(to_regprocedure($1 || '(hookwell.message)'), 'EXECUTE')"
+    "       WHEN true THEN 2 WHEN false THEN 1 END AS number";
+
+bool sql_handler_check(struct db *db, const char *function, struct error *err)
+{
+    int64_t standing = 0;
+
+    return db_number(db, sql_check, PARAMS(param_text(function)), &standing, err) &&
+           (standing == 2 ||
+            error_set(err, ERR_PERMANENT, "the function %s(hookwell.message) %s", function,
+                      standing ? "may not be run by our role" : "does not exist"));
+}

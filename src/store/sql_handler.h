@@ -26,3 +26,6 @@ struct pollfd sql_handler_pollfd(const struct sql_handler *handler);
 
 /* Why it did not succeed. */
 struct bytes sql_handler_output(const struct sql_handler *handler);
+
+/* Fails unless the function is there, and we may run it. */
+MUST_USE bool sql_handler_check(struct db *db, const char *function, struct error *err);

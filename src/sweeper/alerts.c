@@ -134,13 +134,10 @@ static bool run_command(struct arena *arena, const struct config *config, struct
     AUTO(guardian) struct guardian guardian = { 0 };
     const struct process_order order = { config->alert_exec, config->folder, .input = text,
                                          .timeout = CHANNEL_TIMEOUT, .output_limit = 200 };
-    struct process *process = process_start(arena, &guardian, &order, err);
     struct process_end end;
 
-    if (!process)
+    if (!process_run(arena, &guardian, &order, &end, err))
         return error_prefix(err, "alert_exec");
-    while (!process_advance(process, &end))
-        poll(NULL, 0, 5);
     return end.status == 0 || error_set(err, ERR_TEMPORARY, "alert_exec: %s: %.*s", end.outcome,
                                         BYTES_ARG(bytes_trim(end.output)));
 }

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "base/program.h"
 #include "config/watch.h"
 #include "state/folder.h"
 #include "sweeper/alerts.h"
@@ -11,6 +12,7 @@
 #include "sweeper/reconciler.h"
 #include "sweeper/signals.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -93,8 +95,9 @@ static bool do_rounds(struct sweep *sweep, struct error *err)
     if ((claiming && !drain_spool(sweep, err)) ||
         !crew_turn(&sweep->crew, sweep->config, claiming, err))
         return false;
-    return !claiming || (chores_step(&sweep->chores, sweep->config, sweep->db, err) &&
-                         reconciler_look(&sweep->reconciler, sweep->config, err));
+    return !claiming || sweep->options->woken ||
+           (chores_step(&sweep->chores, sweep->config, sweep->db, err) &&
+            reconciler_look(&sweep->reconciler, sweep->config, err));
 }
 
 static bool has_chores(const struct sweep *sweep)
@@ -109,6 +112,9 @@ static void raise_alerts(struct sweep *sweep)
         COUNT_CAP = 10000
     };
     AUTO(arena) struct arena arena = { 0 };
+
+    if (sweep->options->woken) /* nobody reads its output */
+        return;
     const struct health health =
         sweep->failing ? health_without_database(&arena, sweep->config, &sweep->failure)
                        : health_examine(&arena, sweep->config, sweep->db, COUNT_CAP);
@@ -139,10 +145,25 @@ static bool has_news(const struct sweep *sweep)
 static bool has_nothing_to_claim(const struct sweep *sweep)
 {
     if (sweep->options->duration)
-        return clock_monotonic() >= sweep->claim_until;
-    return sweep->failing ||
-           (crew_is_idle(&sweep->crew) && !has_chores(sweep) && !has_news(sweep) &&
-            sweep->reconciler.errands.count == 0 && sweep->reconciler.next_look);
+        return clock_monotonic() >= sweep->claim_until || program_is_replaced();
+    return sweep->failing || (crew_is_idle(&sweep->crew) && !has_chores(sweep) &&
+                              !has_news(sweep) && sweep->reconciler.errands.count == 0 &&
+                              (sweep->reconciler.next_look || sweep->options->woken));
+}
+
+/* A receiver that found the lock taken has woken nobody, and counts on one more look after this. */
+static void make_way(struct sweep *sweep)
+{
+    struct error *err = &sweep->failure;
+
+    fd_cleanup(&sweep->lock);
+    if (!sweep->config->wake || sweep->failing)
+        return;
+    sweep->drain.next_look = 0;
+    note_failing(sweep, !drain_spool(sweep, err) ||
+                            !crew_turn(&sweep->crew, sweep->config, true, err) ||
+                            (!sweep->options->duration && !crew_is_idle(&sweep->crew) &&
+                             !state_lock_sweep(sweep->config, &sweep->lock, err)));
 }
 
 static bool is_over(const struct sweep *sweep)
@@ -176,8 +197,8 @@ static void loop(struct sweep *sweep)
             crew_interrupt(&sweep->crew);
         if (clock_monotonic() >= sweep->next_turn || has_news(sweep))
             take_turn(sweep);
-        if (has_nothing_to_claim(sweep))
-            fd_cleanup(&sweep->lock);
+        if (sweep->lock >= 0 && has_nothing_to_claim(sweep))
+            make_way(sweep);
         if (is_over(sweep))
             return;
         sleep_until_needed(sweep);
@@ -189,8 +210,10 @@ static void loop(struct sweep *sweep)
 
 static bool run(struct sweep *sweep, struct error *err)
 {
+    if (sweep->options->woken && fcntl(STATE_HANDED_LOCK, F_SETFD, FD_CLOEXEC) == 0)
+        sweep->lock = STATE_HANDED_LOCK;
     sweep->config = config_acquire(sweep->watch, err);
-    if (!sweep->config || !signals_catch(err) || !take_lock(sweep, err))
+    if (!sweep->config || !signals_catch(err) || (sweep->lock < 0 && !take_lock(sweep, err)))
         return false;
     if (sweep->lock < 0) {
         if (sweep->options->verbose)

@@ -8,6 +8,7 @@ struct sweep_options {
     const char *config_path;
     usec duration; /* 0: until nothing is due; or NEVER */
     bool verbose;
+    bool woken; /* by the receiver: it only delivers, and does not pass for cron */
 };
 
 /* A handler's failure is not the sweep's, nor is finding another sweep at work. The error has no

@@ -1,5 +1,7 @@
 #include "web/web.h"
 
+#include "base/program.h"
+
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,6 +25,7 @@ const char *web_parse_arguments(const char *program, int argc, char **argv)
     };
     const char *config = NULL;
 
+    program_remember(argv);
     /* Under CGI the arguments may be the visitor's: a query without "=" is passed as words. */
     if (web_is_cgi())
         return NULL;

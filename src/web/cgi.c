@@ -47,6 +47,8 @@ static void cgi_serve(const struct web_application *application)
         log_line("cannot answer the web server: %s", strerror(errno));
     if (!input.exhausted)
         discard_input();
+    if (application->answered)
+        application->answered();
 }
 
 void web_serve(const struct web_application *application)

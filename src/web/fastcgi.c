@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/program.h"
 
 #include <errno.h>
 #include <fcgiapp.h>
@@ -81,6 +82,8 @@ static bool stopping(void)
 /* Connections in the socket's queue die with the program, so they count as in hand. */
 static bool takes_requests(void)
 {
+    if (program_is_replaced() && !stopping())
+        return false; /* they wait there for the new program */
     return !stopping() ||
            (clock_monotonic() < pool.stopping_since + DRAIN_TIME && readable(LISTENER, 0));
 }
@@ -112,6 +115,8 @@ static void serve(FCGX_Request *request)
     put(request->out, output.body);
     arena_cleanup(&arena); /* the body no longer counts as in flight, and finishing may be slow */
     FCGX_Finish_r(request);
+    if (pool.application->answered)
+        pool.application->answered();
 }
 
 /* The web server may keep its connection for another request. libfcgi would wait for that
@@ -121,7 +126,8 @@ static bool kept_connection_has_request(FCGX_Request *request)
     const usec deadline = clock_monotonic() + KEPT_CONNECTION_TIMEOUT;
     char byte = 0;
 
-    while (request->ipcFd >= 0 && !stopping() && clock_monotonic() < deadline) {
+    while (request->ipcFd >= 0 && !stopping() && !program_is_replaced() &&
+           clock_monotonic() < deadline) {
         if (!readable(request->ipcFd, TICK))
             continue;
         if (recv(request->ipcFd, &byte, 1, MSG_PEEK) == 1)
@@ -238,7 +244,6 @@ static bool workers_running(void)
 void fastcgi_serve(const struct web_application *application)
 {
     pool.application = application;
-    pool.accepting = 1;
 #ifdef M_ARENA_MAX
     /* Or each thread's heap would keep the largest body that it ever held. */
     mallopt(M_ARENA_MAX, 2);
@@ -249,8 +254,15 @@ void fastcgi_serve(const struct web_application *application)
     /* Makes accept() return now and then, so that no signal is needed to wake a thread. */
     set_timeout(LISTENER, SO_RCVTIMEO, TICK);
 
-    accept_requests(true);
-    while (workers_running())
-        poll(NULL, 0, 10);
-    join_ended_workers();
+    for (;;) {
+        pool.accepting = 1;
+        accept_requests(true);
+        while (workers_running())
+            poll(NULL, 0, 10);
+        join_ended_workers();
+        if (stopping())
+            return;
+        /* To exit instead would drop the connections that wait, and nobody might start another. */
+        program_restart();
+    }
 }

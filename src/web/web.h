@@ -18,6 +18,9 @@ struct web_application {
     void (*handle)(struct arena *arena, struct web_input *input, struct http_request *request,
                    struct http_response *response);
 
+    /* Called in the same thread once the answer is out. May be NULL. */
+    void (*answered)(void);
+
     /* Called a few times a second while no request comes. May be NULL. */
     void (*idle)(void);
 };
@@ -33,5 +36,6 @@ bool web_is_fastcgi(void);
 /* Returns the value of --config, or NULL. Exits with help if no web server started the program. */
 const char *web_parse_arguments(const char *program, int argc, char **argv);
 
-/* Serves one CGI request, or FastCGI requests until SIGTERM. Requests in hand are finished. */
+/* Serves one CGI request, or FastCGI requests until SIGTERM. Requests in hand are finished.
+ * A FastCGI process whose program is replaced becomes the new one, and keeps its socket. */
 void web_serve(const struct web_application *application);

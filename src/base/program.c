@@ -1,0 +1,83 @@
+#include "base/program.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/log.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define LAUNCHER_VARIABLE "HOOKWELL_PROGRAM"
+#define LOOK_EVERY (250 * MILLISECOND)
+
+static struct {
+    char path[PATH_MAX];
+    char **argv;
+    struct stat status;
+    _Atomic usec next_look;
+    atomic_bool replaced;
+} self;
+
+void program_remember(char **argv)
+{
+    AUTO(arena) struct arena arena = { 0 };
+    /* Unlike argv[0] this is a path even after a search of PATH, and under suEXEC. */
+    const char *path = (const char *)getauxval(AT_EXECFN); /* NOLINT(performance-no-int-to-ptr) */
+    const char *launcher = getenv(LAUNCHER_VARIABLE);
+
+    snprintf(self.path, sizeof self.path, "%s",
+             path_resolve(&arena, NULL,
+                          launcher ? launcher
+                          : path   ? path
+                                   : argv[0]));
+    unsetenv(LAUNCHER_VARIABLE);
+    self.argv = argv;
+    stat(self.path, &self.status);
+}
+
+const char *program_path(struct arena *arena)
+{
+    return arena_strdup(arena, self.path);
+}
+
+const char *program_neighbour(struct arena *arena, const char *relative, const char *installed)
+{
+    const char *folder = path_folder(arena, path_real(arena, self.path));
+    const char *near = path_real(arena, path_resolve(arena, folder, relative));
+
+    return access(near, X_OK) == 0                     ? near
+           : installed && access(installed, X_OK) == 0 ? installed
+                                                       : NULL;
+}
+
+bool program_is_replaced(void)
+{
+    const usec now = clock_monotonic();
+    usec due = self.next_look;
+    struct stat status;
+
+    if (now < due || !atomic_compare_exchange_strong(&self.next_look, &due, now + LOOK_EVERY))
+        return self.replaced;
+    /* One changed a moment ago may still be being written. */
+    if (stat(self.path, &status) == 0 && (status.st_mode & S_IXUSR) &&
+        (status.st_ino != self.status.st_ino || status.st_mtime != self.status.st_mtime) &&
+        clock_now() - status.st_ctim.tv_sec * SECOND - status.st_ctim.tv_nsec / 1000 >
+            2 * LOOK_EVERY)
+        self.replaced = true;
+    return self.replaced;
+}
+
+void program_restart(void)
+{
+    execv(self.path, self.argv);
+    log_line("cannot run the new %s, so the old one goes on: %s", self.path, strerror(errno));
+    stat(self.path, &self.status);
+    self.replaced = false;
+}

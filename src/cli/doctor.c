@@ -1,0 +1,52 @@
+#include "setup/doctor.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+
+static const char *const severities[] = {
+    [FINDING_FINE] = "ok", [FINDING_WARNING] = "warning", [FINDING_PROBLEM] = "problem"
+};
+
+static void report(const struct invocation *call, const struct finding *finding)
+{
+    if (!call->json) {
+        output_line("%-8s %s: %s", severities[finding->severity], finding->check, finding->message);
+        if (finding->advice)
+            output_line("%-8s -> %s", "", finding->advice);
+        return;
+    }
+    json_open_object(call->json, NULL);
+    json_put_text(call->json, "check", finding->check);
+    json_put_text(call->json, "severity", severities[finding->severity]);
+    json_put_text(call->json, "message", finding->message);
+    json_put_text(call->json, "advice", finding->advice);
+    json_close_object(call->json);
+}
+
+static bool run(struct invocation *call, struct error *err)
+{
+    struct checkup checkup = { .arena = call->arena, .config = call->config, .db = call->db };
+
+    (void)err;
+    doctor_examine(&checkup);
+    if (call->json)
+        json_open_array(call->json, NULL);
+    for (size_t i = 0; i < checkup.findings.count; i++) {
+        report(call, &checkup.findings.items[i]);
+        call->exit_status |= checkup.findings.items[i].severity == FINDING_PROBLEM;
+    }
+    if (call->json)
+        json_close_array(call->json);
+    return true;
+}
+
+const struct command command_doctor = {
+    .name = "doctor",
+    .summary = "Check the installation from end to end, and say how to mend it",
+    .details =
+        "Run it as cron's user. It creates no event, runs no handler and prints no secret.\n"
+        "It fails if there is a problem, and not for a warning.",
+    .example = "hookwell doctor",
+    .reports = true,
+    .needs = NEEDS_CONFIG,
+    .run = run,
+};

@@ -1,0 +1,321 @@
+#include "base/file.h"
+#include "base/log.h"
+#include "base/program.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "cli/prompt.h"
+#include "config/ini.h"
+#include "setup/crontab.h"
+#include "setup/draft.h"
+#include "setup/web_folder.h"
+#include "state/folder.h"
+#include "store/endpoints.h"
+#include "store/schema.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct setup {
+    struct invocation *call;
+    const char *path;
+    const char *web_dir;
+    bool is_new;
+    struct buffer text; /* of the configuration as it will be */
+    bool is_changed;
+    struct config config;
+    const char *made_secret;
+};
+
+/* From --NAME, --NAME-file, or a terminal if there is a `question`. NULL if there is none. */
+static bool obtain(const struct invocation *call, const char *name, const char *question,
+                   bool secret, const char **value, struct error *err)
+{
+    const char *file = flag_value(call, arena_printf(call->arena, "%s-file", name));
+    struct bytes text = bytes_of(flag_value(call, name));
+
+    if (file &&
+        (!argument_file(call, file, 64 * KIB, &text, err) || !ini_check_text(file, &text, err)))
+        return false;
+    if (!text.data && question && prompt_has_terminal())
+        text = bytes_of(prompt_ask(call->arena, question, secret));
+    text = bytes_trim(text);
+    *value = text.len ? bytes_dup(call->arena, text) : NULL;
+    if (file && !text.len)
+        return error_set(err, ERR_INVALID, "%s is empty", file);
+    return !*value || !strpbrk(*value, "\r\n") ||
+           error_set(err, ERR_INVALID, "the %s has more than one line", name);
+}
+
+static const char *expanded(struct arena *arena, const char *path)
+{
+    const char *home = getenv("HOME");
+
+    if (path && home && strncmp(path, "~/", 2) == 0)
+        path = path_resolve(arena, home, path + 2);
+    return path ? path_real(arena, path_resolve(arena, NULL, path)) : NULL;
+}
+
+static const char *choose_path(const struct setup *setup)
+{
+    struct arena *arena = setup->call->arena;
+    const char *given = flag_value(setup->call, "config") ? flag_value(setup->call, "config")
+                                                          : getenv("HOOKWELL_CONFIG");
+    const char *owner = setup->web_dir ? web_folder_owner(arena, setup->web_dir) : NULL;
+    const char *found = NULL;
+    struct error none;
+
+    if (given && *given)
+        return expanded(arena, given);
+    if (owner)
+        return owner;
+    if (config_find(arena, NULL, &found, &none) && access(found, W_OK) == 0)
+        return found;
+    return geteuid() == 0 ? config_system_path() : config_user_path(arena);
+}
+
+static bool draft_new_site(struct setup *setup, struct error *err)
+{
+    const struct invocation *call = setup->call;
+    const char *database = NULL;
+    const char *url = NULL;
+    const char *folder = setup->web_dir;
+
+    if (!obtain(call, "database",
+                "Database, as postgresql://user:password@localhost/name (not shown)", true,
+                &database, err) ||
+        (!folder &&
+         !obtain(call, "web-dir", "Web folder, such as ~/public_html/hooks (empty for none)", false,
+                 &folder, err)) ||
+        !obtain(call, "public-url", "Its address, such as https://example.com/hooks", false, &url,
+                err))
+        return false;
+    if (!database || !url)
+        return error_set(err, ERR_INVALID, "--%s is needed to write %s",
+                         database ? "public-url" : "database", setup->path);
+    setup->web_dir = expanded(call->arena, folder);
+    buffer_add_text(&setup->text, draft_site(call->arena, database, url, setup->web_dir));
+    setup->is_changed = true;
+    return true;
+}
+
+static bool parse_draft(struct setup *setup, struct error *err)
+{
+    setup->config = (struct config){ 0 };
+    return config_parse(setup->call->arena, setup->path, buffer_bytes(&setup->text), &setup->config,
+                        err);
+}
+
+/* Flags that differ from the file most likely mean a second site, which must not join the first. */
+static bool check_same_site(struct setup *setup, struct error *err)
+{
+    struct arena *arena = setup->call->arena;
+    const struct config *config = &setup->config;
+    const char *database = NULL;
+    struct bytes url = bytes_of(flag_value(setup->call, "public-url"));
+
+    if (!obtain(setup->call, "database", NULL, true, &database, err))
+        return false;
+    url.len -= url.len && url.data[url.len - 1] == '/';
+    const char *differs = database && strcmp(database, config->database) != 0 ? "database"
+                          : url.data && !bytes_is(url, config->public_url ? config->public_url : "")
+                              ? "public_url"
+                          : setup->web_dir && config->web_dir &&
+                                  strcmp(setup->web_dir, path_real(arena, config->web_dir)) != 0
+                              ? "web_dir"
+                              : NULL;
+
+    setup->web_dir = setup->web_dir ? setup->web_dir : config->web_dir;
+    if (!differs)
+        return true;
+    error_set(err, ERR_INVALID, "%s has another %s, and init does not overwrite it", setup->path,
+              differs);
+    return error_hint(err, "edit the file; or, for a second site, name a new one with --config");
+}
+
+static bool draft_provider(struct setup *setup, struct error *err)
+{
+    const struct invocation *call = setup->call;
+    const char *name = NULL;
+    const char *secret = NULL;
+
+    if (!obtain(call, "provider",
+                setup->is_new ? "Provider, such as stripe or github (empty for none)" : NULL, false,
+                &name, err))
+        return false;
+    if (!name)
+        return !(flag_value(call, "secret") || flag_value(call, "secret-file")) ||
+               error_set(err, ERR_INVALID, "a secret needs --provider");
+
+    const struct provider *provider = provider_named(name);
+    const struct strings names = provider_names(call->arena);
+    if (!provider || !provider->schemes[0]) {
+        error_set(err, ERR_INVALID, "\"%s\" is not a preset", name);
+        return error_hint(err, "they are: %s", text_join(call->arena, &names, ", "));
+    }
+
+    const struct source *source = config_source(&setup->config, provider->name);
+    const char *question = arena_printf(
+        call->arena,
+        "Register %s/%s with the provider.\nIts signing secret (not shown; empty makes one)",
+        setup->config.public_url ? setup->config.public_url : "", provider->name);
+    if (!obtain(call, "secret", source ? NULL : question, true, &secret, err))
+        return false;
+    if (source && secret && !text_listed(&source->secrets, secret) &&
+        !text_listed(&source->public_keys, secret))
+        log_line("[source %s] keeps its secret; to change it, edit %s", source->name, setup->path);
+    if (source)
+        return true;
+    if (!secret && scheme_has_public_key(provider->schemes[0]))
+        return error_set(err, ERR_INVALID, "%s needs its public key, as --secret", provider->name);
+    if (!secret)
+        secret = setup->made_secret = endpoints_new_secret(call->arena);
+    buffer_add_text(&setup->text, draft_source(call->arena, provider, secret));
+    setup->is_changed = true;
+    return parse_draft(setup, err);
+}
+
+static bool plan(struct setup *setup, struct error *err)
+{
+    struct arena *arena = setup->call->arena;
+    struct bytes text;
+
+    setup->web_dir = expanded(arena, flag_value(setup->call, "web-dir"));
+    setup->path = choose_path(setup);
+    setup->is_new = access(setup->path, F_OK) != 0;
+    if (!setup->is_new && !file_read(arena, setup->path, MIB, &text, err))
+        return false;
+    if (!setup->is_new)
+        buffer_add(&setup->text, text);
+    if ((setup->is_new && !draft_new_site(setup, err)) || !parse_draft(setup, err) ||
+        (!setup->is_new && !check_same_site(setup, err)))
+        return false;
+    if (web_folder_exposes(arena, setup->web_dir, setup->config.public_url, setup->path)) {
+        error_set(err, ERR_INVALID,
+                  "%s is inside the web root, where its secrets could be downloaded", setup->path);
+        return error_hint(err, "name another place with --config");
+    }
+    return (!setup->web_dir || web_folder_check(arena, setup->web_dir, setup->path, err)) &&
+           draft_provider(setup, err);
+}
+
+/* The database first, so that a mistyped login leaves nothing behind to stand in the way. */
+static bool carry_out(struct setup *setup, const char *program, struct error *err)
+{
+    struct arena *arena = setup->call->arena;
+    const char *remark = NULL;
+    int previous = 0;
+
+    setup->call->db = db_new(setup->config.database);
+    if (!schema_migrate(setup->call->db, &previous, err))
+        return false;
+    if (previous && setup->is_new)
+        log_line(
+            "warning: this database has Hookwell's schema already; two sites must not share one");
+    if (setup->is_changed &&
+        (!state_make_folder(path_folder(arena, setup->path), err) ||
+         !file_replace(setup->path, buffer_bytes(&setup->text), setup->is_new ? 0600 : 0, err)))
+        return false;
+    output_line("%s %s",
+                setup->is_new       ? "Wrote"
+                : setup->is_changed ? "Added a source to"
+                                    : "Kept",
+                setup->path);
+    output_line("The database's schema is at version %d.", SCHEMA_VERSION);
+
+    if (!state_note_program(&setup->config, program, err) ||
+        (setup->web_dir && !web_folder_install(arena, setup->web_dir, setup->path, &remark, err)))
+        return false;
+    if (setup->web_dir)
+        output_line("Put the receiver, the console and .htaccess in %s", setup->web_dir);
+    else
+        output_line("Without --web-dir, give the receiver to your web server yourself.");
+    if (remark)
+        output_line("%s", remark);
+    return true;
+}
+
+static void print_urls(const struct setup *setup)
+{
+    for (size_t i = 0; i < setup->config.sources.count; i++) {
+        const struct source *source = &setup->config.sources.items[i];
+        putchar('\n');
+        if (source->verifier.url)
+            output_line("Give %s this URL: %s", source->verifier.provider->name,
+                        source->verifier.url);
+        if (setup->made_secret && text_listed(&source->secrets, setup->made_secret)) {
+            output_line("and this secret: %s", setup->made_secret);
+            output_line("If it issues a secret of its own, put that in the configuration instead.");
+        }
+        if (source->verifier.verify_token)
+            output_line("It also asks for the verify_token in the configuration.");
+    }
+}
+
+static bool schedule(const struct setup *setup, const char *program, struct error *err)
+{
+    const char *line = crontab_line(setup->call->arena, &setup->config, program);
+    const bool installs = flag_value(setup->call, "cron");
+    const char *standing = NULL;
+    const bool fine =
+        !installs || crontab_install(setup->call->arena, &setup->config, line, &standing, err);
+
+    puts(!installs || !fine ? "\nYour crontab needs this line, which --cron adds:"
+         : standing         ? "\nYour crontab has this line already:"
+                            : "\nAdded to your crontab:");
+    output_line("%s", standing ? standing : line);
+    if (standing && !strstr(standing, program))
+        output_line("It runs another copy of hookwell. This one is %s", program);
+    return fine;
+}
+
+static bool run(struct invocation *call, struct error *err)
+{
+    struct setup setup = { .call = call, .text.arena = call->arena };
+    const char *program = path_real(call->arena, program_path(call->arena));
+
+    if (!plan(&setup, err) || !carry_out(&setup, program, err))
+        return false;
+    print_urls(&setup);
+    if (!schedule(&setup, program, err))
+        return false;
+    putchar('\n');
+    output_line("Next: %scheck it all with \"hookwell doctor%s%s\".",
+                setup.config.routes.count ? "" : "add a [route] to the configuration, and ",
+                flag_value(call, "config") ? " --config " : "",
+                flag_value(call, "config") ? text_for_shell(call->arena, setup.path) : "");
+    return true;
+}
+
+const struct command command_init = {
+    .name = "init",
+    .summary = "Set a site up, or upgrade it",
+    .details =
+        "On a terminal it asks for what the flags leave open. Run again, it upgrades the schema "
+        "and\n"
+        "the programs, adds a provider if one is given, and overwrites nothing that you wrote.",
+    .example =
+        "hookwell init --web-dir ~/public_html/hooks --public-url https://example.com/hooks --cron",
+    .flags =
+        (const struct flag[]){
+            { .name = "database", .value = "URL", .help = "a libpq connection string" },
+            { .name = "database-file",
+              .value = "FILE",
+              .help = "the same from a file, where \"ps\" does not show it" },
+            { .name = "web-dir",
+              .value = "FOLDER",
+              .help = "where to put the programs and .htaccess" },
+            { .name = "public-url", .value = "URL", .help = "that folder's address" },
+            { .name = "provider",
+              .value = "NAME",
+              .help = "add a source of that provider and name" },
+            { .name = "secret", .value = "SECRET", .help = "its signing secret, or public key" },
+            { .name = "secret-file", .value = "FILE", .help = "the same from a file, or \"-\"" },
+            { .name = "cron", .help = "add the sweep to your crontab" },
+            { 0 },
+        },
+    .needs = NEEDS_NOTHING,
+    .run = run,
+};

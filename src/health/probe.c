@@ -1,0 +1,84 @@
+#include "health/probe.h"
+
+#include "base/crypto.h"
+#include "base/encoding.h"
+#include "base/file.h"
+#include "base/json_write.h"
+#include "base/text.h"
+#include "state/folder.h"
+#include "store/schema.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+static const char *token_at(struct arena *arena, const struct config *config, struct bytes time)
+{
+    struct buffer key = { .arena = arena };
+
+    buffer_printf(&key, "probe\n%s", config->database);
+    for (size_t i = 0; i < config->sources.count; i++)
+        buffer_printf(&key, "\n%s", text_join(arena, &config->sources.items[i].secrets, "\n"));
+    return arena_printf(arena, "%.*s.%s", BYTES_ARG(time),
+                        hex_encode(arena, crypto_hmac(arena, DIGEST_SHA256, buffer_bytes(&key),
+                                                      &(struct bytes_list){ &time, 1 })));
+}
+
+const char *probe_token(struct arena *arena, const struct config *config)
+{
+    return token_at(arena, config, bytes_of(arena_printf(arena, "%" PRId64, clock_now() / SECOND)));
+}
+
+bool probe_is_genuine(struct arena *arena, const struct config *config, struct bytes token)
+{
+    struct bytes rest = token;
+    const struct bytes time = bytes_cut(&rest, ".");
+
+    return (clock_now() - clock_parse_unix(time)) / HOUR == 0 &&
+           crypto_equal(token, bytes_of(token_at(arena, config, time)));
+}
+
+static void put_printable(struct arena *arena, struct json_writer *json, const char *name,
+                          const char *text)
+{
+    json_put_text(json, name, text_printable(arena, bytes_of(text), TEXT_LINE));
+}
+
+static void report_state(struct arena *arena, const struct config *config, struct json_writer *json)
+{
+    const char *folder = path_resolve(arena, config->state_dir, "spool");
+    AUTO(db) struct db *db = db_new(config->database);
+    struct error err;
+    AUTO(fd) int fd = state_open(folder, "probe", O_WRONLY, &err);
+
+    put_printable(arena, json, "spool_failure", fd < 0 ? err.message : NULL);
+    json_put_boolean(json, "can_wake", state_find_program(arena, config));
+    db_set_timeout(db, 5 * SECOND);
+    put_printable(arena, json, "database_failure", schema_expect(db, &err) ? NULL : err.message);
+}
+
+struct bytes probe_report(struct arena *arena, const struct config *config,
+                          const struct http_request *request)
+{
+    struct json_writer *json = json_writer_new(arena);
+    struct utsname machine = { 0 };
+
+    uname(&machine);
+    json_open_object(json, NULL);
+    json_put_text(json, "version", PACKAGE_VERSION);
+    put_printable(arena, json, "host", machine.nodename);
+    put_printable(arena, json, "config", path_real(arena, config->path));
+    json_put_number(json, "user", geteuid());
+    json_put_text(json, "body_sha256", event_hash_id(arena, request->body));
+    json_open_object(json, "headers");
+    for (size_t i = 0; i < request->headers.count; i++)
+        json_put_boolean(
+            json, text_printable(arena, bytes_of(request->headers.items[i].name), TEXT_ASCII),
+            true);
+    json_close_object(json);
+    if (form_value(arena, bytes_of(request->query), "state").data)
+        report_state(arena, config, json);
+    json_close_object(json);
+    return json_writer_bytes(json);
+}

@@ -1,0 +1,20 @@
+/* probe.h - the request by which `doctor` asks the receiver how things look from there.
+ *
+ * It is signed with the configuration's secrets, and creates no event. */
+#pragma once
+
+#include "config/config.h"
+
+#define PROBE_PARAMETER "hookwell-probe"
+
+/* On every answer to a probe, so that a receiver that refuses it can be told from a stranger. */
+#define PROBE_HEADER "Hookwell-Probe"
+
+/* Good for an hour either way, so that a wrong clock can be reported. */
+const char *probe_token(struct arena *arena, const struct config *config);
+bool probe_is_genuine(struct arena *arena, const struct config *config, struct bytes token);
+
+/* The receiver's report, as JSON. It leaves a file in the spool's folder, for `doctor` to remove.
+ */
+struct bytes probe_report(struct arena *arena, const struct config *config,
+                          const struct http_request *request);

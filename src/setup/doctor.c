@@ -1,0 +1,229 @@
+#include "setup/doctor.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "health/diagnosis.h"
+#include "health/health.h"
+#include "setup/web_folder.h"
+#include "state/folder.h"
+#include "store/schema.h"
+#include "sweeper/api_client.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+void doctor_note(struct checkup *checkup, enum severity severity, const char *advice,
+                 const char *format, ...)
+{
+    struct arena *arena = checkup->arena;
+    va_list arguments;
+
+    va_start(arguments, format);
+    const struct finding finding = {
+        checkup->check, severity,
+        text_printable(arena, bytes_of(arena_vprintf(arena, format, arguments)), TEXT_LINE),
+        advice && *advice ? text_printable(arena, bytes_of(advice), TEXT_LINE) : NULL
+    };
+    va_end(arguments);
+    APPEND(arena, &checkup->findings, finding);
+}
+
+static const char *check_configuration(struct checkup *checkup)
+{
+    const struct config *config = checkup->config;
+
+    for (size_t i = 0; i < config->files.count; i++) {
+        const struct config_file *file = &config->files.items[i];
+        if (file->status.st_mode & (S_IROTH | S_IWOTH))
+            doctor_note(checkup, FINDING_PROBLEM,
+                        arena_printf(checkup->arena, "chmod o-rw %s", file->path),
+                        "other users have permission to %s %s",
+                        file->status.st_mode & S_IWOTH ? "change" : "read", file->path);
+        if (web_folder_exposes(checkup->arena, config->web_dir, config->public_url, file->path))
+            doctor_note(checkup, FINDING_PROBLEM, "move it out, and change its secrets",
+                        "%s is inside the web root", file->path);
+    }
+    for (size_t i = 0; i < config->warnings.count; i++)
+        doctor_note(checkup, FINDING_WARNING, NULL, "%s", config->warnings.items[i]);
+    if (config->sources.count == 0)
+        doctor_note(checkup, FINDING_WARNING, "hookwell init --provider NAME",
+                    "there is no [source], so nothing is received");
+    return config->path;
+}
+
+static void check_secret(struct checkup *checkup, const struct source *source, const char *secret)
+{
+    enum {
+        SHORTEST = 12
+    };
+    const char *shape = diagnose_secret(checkup->arena, source, secret);
+    const char *copy_again = "copy it again from the provider's page for this webhook";
+
+    if (shape)
+        doctor_note(checkup, FINDING_PROBLEM, NULL, "source %s: %s", source->name, shape);
+    else if (strcmp(source->verifier.provider->name, "stripe") == 0 &&
+             strncmp(secret, "whsec_", 6) != 0)
+        doctor_note(checkup, FINDING_PROBLEM, copy_again,
+                    "source %s: a secret of Stripe's starts with \"whsec_\"", source->name);
+    else if (strstr(secret, "...") || strstr(secret, "***"))
+        doctor_note(checkup, FINDING_PROBLEM, copy_again,
+                    "source %s: the secret is a placeholder, or masked", source->name);
+    else if (strpbrk(secret, " \t") &&
+             !scheme_has_public_key(source->verifier.keys.items[0].scheme))
+        doctor_note(checkup, FINDING_WARNING, copy_again, "source %s: the secret has white space",
+                    source->name);
+    else if (strlen(secret) < SHORTEST)
+        doctor_note(checkup, FINDING_WARNING, "use one from: openssl rand -hex 24",
+                    "source %s: the secret is short enough to guess", source->name);
+}
+
+static const char *check_secrets(struct checkup *checkup)
+{
+    const struct config *config = checkup->config;
+
+    for (size_t i = 0; i < config->sources.count; i++)
+        for (size_t j = 0; j < config->sources.items[i].secrets.count; j++)
+            check_secret(checkup, &config->sources.items[i],
+                         config->sources.items[i].secrets.items[j]);
+    return config->sources.count ? "each has a likely shape" : NULL;
+}
+
+static const char *check_database(struct checkup *checkup)
+{
+    struct error err;
+
+    db_set_timeout(checkup->db, 10 * SECOND);
+    checkup->has_schema = schema_expect(checkup->db, &err);
+    if (!checkup->has_schema)
+        doctor_note(checkup, FINDING_PROBLEM,
+                    err.hint[0] ? err.hint : "check the database setting, and that the server runs",
+                    "%s", err.message);
+    return "it answers, and its schema is up to date";
+}
+
+void doctor_compare_clock(struct checkup *checkup, const char *whose, usec theirs)
+{
+    const usec lead = clock_now() - theirs;
+
+    if (theirs && lead / (30 * SECOND) != 0)
+        doctor_note(checkup, FINDING_PROBLEM,
+                    "have the clocks set by NTP: signatures are good for minutes only",
+                    "this machine's clock is %s %s %s's",
+                    units_format_duration(checkup->arena, lead < 0 ? -lead : lead),
+                    lead < 0 ? "behind" : "ahead of", whose);
+}
+
+static const char *check_clock(struct checkup *checkup)
+{
+    struct error ignored;
+    usec theirs = 0;
+
+    if (!checkup->has_schema || !figures_now(checkup->db, &theirs, &ignored))
+        return NULL;
+    doctor_compare_clock(checkup, "the database", theirs);
+    return "it agrees with the database's";
+}
+
+static const char *check_spool(struct checkup *checkup)
+{
+    const char *folder = path_resolve(checkup->arena, checkup->config->state_dir, "spool");
+    struct spool_figures spool = { 0 };
+    struct error err;
+    AUTO(fd) int fd = state_open(folder, "usage", O_RDWR, &err);
+
+    if (fd < 0 || !spool_count(checkup->arena, checkup->config, &spool, &err))
+        doctor_note(checkup, FINDING_PROBLEM,
+                    "set state_dir to a folder that the receiver and cron's user can both write",
+                    "%s", err.message);
+    if (spool.waiting)
+        doctor_note(checkup, FINDING_WARNING, "hookwell sweep",
+                    "%s holds requests that wait for the database", folder);
+    if (spool.damaged)
+        doctor_note(checkup, FINDING_WARNING, trouble_advice(TROUBLE_DAMAGED),
+                    "%s holds damaged files", folder);
+    return "it is empty, and can be written";
+}
+
+static const char *check_cron(struct checkup *checkup)
+{
+    struct arena *arena = checkup->arena;
+    const struct health health = checkup->has_schema
+                                     ? health_examine(arena, checkup->config, checkup->db, 1)
+                                     : (struct health){ 0 };
+
+    for (size_t i = 0; i < health.troubles.count; i++)
+        if (health.troubles.items[i].kind == TROUBLE_SWEEP)
+            doctor_note(
+                checkup, FINDING_PROBLEM,
+                "\"hookwell init --cron\" adds it to cron; sweep_every must be cron's interval",
+                "%s", health.troubles.items[i].message);
+    return health.has_figures ? arena_printf(arena, "the last sweep was at %s",
+                                             clock_format(arena, health.figures.last_sweep_at))
+                              : NULL;
+}
+
+static void check_stream(struct checkup *checkup, struct api_client *client,
+                         const struct source *source, const struct stream *stream)
+{
+    const struct api *api = source->verifier.provider->api;
+    const struct api_context context = api_context_of(checkup->arena, source);
+    const usec now = context.now - context.now % SECOND;
+    const struct listing listing = { stream, now - MINUTE, now, NULL };
+    struct api_call *call = api_call_start(client, checkup->arena, checkup->config, source,
+                                           api->list(&context, &listing));
+    const struct api_reply *reply = NULL;
+
+    while (!(reply = api_call_advance(call)))
+        net_wait(client->net, &(struct waiting){ .arena = checkup->arena, .deadline = NEVER });
+
+    const bool may_pass = reply->outcome == API_WAIT;
+    if (reply->outcome != API_OK ||
+        !api->parse_page(&context, &listing, reply, &(struct api_page){ 0 }))
+        doctor_note(checkup, may_pass ? FINDING_WARNING : FINDING_PROBLEM,
+                    may_pass ? NULL
+                             : "check api_key, its rights and api_base; see docs/reconciliation.md",
+                    "source %s: the API does not list %s: %s", source->name, stream->name,
+                    reply->outcome == API_OK ? "its reply is not a list" : reply->complaint);
+}
+
+static const char *check_apis(struct checkup *checkup)
+{
+    struct api_client client = { .net = &checkup->net };
+    size_t asked = 0;
+
+    for (size_t i = 0; i < checkup->config->sources.count; i++) {
+        const struct source *source = &checkup->config->sources.items[i];
+        for (size_t j = 0; j < source->api.streams.count && !source->retired; j++, asked++)
+            check_stream(checkup, &client, source, &source->api.streams.items[j]);
+    }
+    arena_cleanup(&client.arena);
+    return asked ? "the credentials are accepted" : NULL;
+}
+
+void doctor_examine(struct checkup *checkup)
+{
+    static const struct {
+        const char *name;
+        const char *(*run)(struct checkup *checkup);
+    } checks[] = {
+        { "configuration", check_configuration },
+        { "secrets", check_secrets },
+        { "database", check_database },
+        { "clock", check_clock },
+        { "spool", check_spool },
+        { "cron", check_cron },
+        { "handlers", doctor_check_handlers },
+        { "api", check_apis },
+        { "public_url", doctor_check_url },
+    };
+
+    for (size_t i = 0; i < COUNT_OF(checks); i++) {
+        const size_t before = checkup->findings.count;
+        checkup->check = checks[i].name;
+        const char *looked_at = checks[i].run(checkup);
+        if (looked_at && checkup->findings.count == before)
+            doctor_note(checkup, FINDING_FINE, NULL, "%s", looked_at);
+    }
+    net_cleanup(&checkup->net);
+}

@@ -1,0 +1,11 @@
+/* draft.h - the text that `init` writes into a configuration. */
+#pragma once
+
+#include "provider/provider.h"
+
+/* `web_dir` may be NULL. No value may hold a line break. */
+const char *draft_site(struct arena *arena, const char *database, const char *public_url,
+                       const char *web_dir);
+
+/* A source named after its provider, and a route to fill in. */
+const char *draft_source(struct arena *arena, const struct provider *provider, const char *secret);
