@@ -157,7 +157,7 @@ fuzzer_LDFLAGS = $(AM_LDFLAGS) -fsanitize=fuzzer
 
 EXTRA_DIST = LICENSE README.md build-aux/embed $(asset_files) $(migration_files) \
 	build-aux/bundle build-aux/launcher build-aux/manual.awk .clang-format .clang-tidy \
-	apache docs examples lighttpd scripts tests
+	apache debian docs examples lighttpd scripts tests
 
 dist-hook:
 	find $(distdir) -name __pycache__ -o -name node_modules -o -name .deps -o -name '*.o' \
