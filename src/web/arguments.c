@@ -10,7 +10,8 @@ static _Noreturn void explain(const char *program, FILE *stream, int status)
 {
     fprintf(stream,
             "Usage: %s [--config FILE]\n\n"
-            "A web server runs this program, as FastCGI or CGI. See docs/web-servers.md.\n",
+            "A web server runs this program, as FastCGI or CGI. See \"hookwell init --help\",\n"
+            "docs/apache.md or docs/lighttpd.md.\n",
             program);
     exit(status);
 }
