@@ -11,7 +11,7 @@ function replace(text, old, new,    at, done) {
 
 function escape(text) {
     text = replace(text, "\\", "\\e")
-    text = replace(text, "†", "\\(dg")
+    text = replace(text, "†", "*") # an ASCII terminal has no dagger
     text = replace(text, "±", "\\(+-")
     return text ~ /^[.']/ ? "\\&" text : text
 }

@@ -1,6 +1,8 @@
 """The reference, the manual pages and the completion agree with the program."""
+import os
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -8,8 +10,8 @@ from harness.webservers import PROJECT
 
 
 @pytest.fixture
-def prefix(bare_site):
-    return bare_site.prefix
+def prefix():
+    return Path(os.environ["HOOKWELL_PREFIX"])
 
 
 def output_of(*command):
