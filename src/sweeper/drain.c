@@ -7,6 +7,7 @@
 enum {
     BATCH_EVENTS = 256,
     BATCH_BYTES = 4 * MIB,
+    SLICE_EVENTS = 1000,
 };
 
 #define LOOK_EVERY (150 * MILLISECOND)
@@ -33,6 +34,19 @@ static void set_aside(struct drain *drain, const struct config *config, const ch
         note_trouble(drain, &err);
 }
 
+/* A file that took longer than a statement may would hold up the spool for ever. */
+static bool store_in_slices(struct db *db, const struct event_list *events, struct error *err)
+{
+    for (size_t at = 0; at < events->count; at += SLICE_EVENTS) {
+        const size_t left = events->count - at;
+        const struct event_list slice = { events->items + at,
+                                          left < SLICE_EVENTS ? left : SLICE_EVENTS };
+        if (!inbox_store(db, &slice, NULL, err))
+            return false;
+    }
+    return true;
+}
+
 /* Stores the files from `done` on, `most` at most. `done` moves only once they are safe. */
 static bool store_batch(struct drain *drain, const struct config *config, struct db *db,
                         size_t most, struct error *err)
@@ -57,7 +71,7 @@ static bool store_batch(struct drain *drain, const struct config *config, struct
             bytes += events.items[i].body.len;
     }
 
-    if (events.count && !inbox_store(db, &events, NULL, err)) {
+    if (!store_in_slices(db, &events, err)) {
         if (err->kind != ERR_PERMANENT)
             return false;
         if (read.count > 1) /* one of them is at fault */

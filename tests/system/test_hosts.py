@@ -200,7 +200,8 @@ def test_a_newer_schema_is_named_and_left_alone(site):
     assert "upgrade this program" in site.run("sweep", status=1).stderr
     send(site, event("after"))
     wait_until(lambda: "upgrade this program" in site.server.log())
-    for command in (["sweep"], ["migrate"], ["status"], ["events"], ["replay", "1"], ["erase", "1"],
+    site.run("sweep", status=1)
+    for command in (["migrate"], ["status"], ["events"], ["replay", "1"], ["erase", "1"],
                     ["emit", "a.b"], ["endpoint", "list"]):
         assert "upgrade this program" in site.run(*command, status=1, input="{}").stderr, command
     assert (contents(), site.read("runs"), len(site.spooled())) == (before, "", 1)

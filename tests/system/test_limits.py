@@ -69,6 +69,7 @@ def test_the_size_of_a_batch(site):
     assert response.status == 413 and b"10000 items" in response.body
     response = site.send("meta", batch(10_000), padding(4 * KIB))
     assert response.status == 413 and b"32MiB" in response.body
+    site.write(site.state / "database-away", "")  # through the spool, whatever the machine's speed
     assert site.send("meta", batch(10_000)).status == 200
     assert count_events(site) == 10_000
 
