@@ -1,0 +1,139 @@
+"""Hookwell and its rivals as receivers. Each has a port and a database of its own."""
+import glob
+import json
+import os
+from pathlib import Path
+
+from harness import Site
+from harness.machine import find_program
+from harness.process import Process
+from harness.signing import SECRET
+from harness.webservers import Apache, Lighttpd
+from measure import seconds_of
+
+RIVALS = Path(os.environ["HOOKWELL_PREFIX"]) / "rivals"
+SOURCES = "".join(f"[source {name}]\nprovider = {name}\nsecret = $SECRET\n"
+                  for name in ("stripe", "standard-webhooks"))
+ROUTE = "[route all]\nsource = stripe, standard-webhooks\n"
+
+
+class Contender(Site):
+    table = None
+
+    def __init__(self, postgres):
+        super().__init__(postgres)
+        self.dsn = (f"pgsql:host=127.0.0.1;port={postgres.port};dbname={self.database};"
+                    f"user={self.database};password={postgres.password}")
+
+    def launch(self, *command, is_ready, env=None):
+        self.process = Process(command, self.logs / "rival", self.folder, env)
+        self._processes.append(self.process)
+        self.process.wait_until_ready(is_ready)
+
+    def timed_sweep(self):
+        """Waits without polling, which would round the time up."""
+        return seconds_of(lambda: os.waitid(os.P_PID, self.start("sweep").pid,
+                                            os.WEXITED | os.WNOWAIT))
+
+    def behind_lighttpd(self, configuration):
+        self.server = Lighttpd(self, configuration)
+        self.server.shipped = lambda name: ""
+        self.server.start()
+
+    def make_inbox(self):
+        self.table = "inbox"
+        self.sql("CREATE TABLE inbox (id bigserial PRIMARY KEY, event_id text UNIQUE, body bytea,"
+                 "                    received_at timestamptz DEFAULT now(), done_at timestamptz)")
+
+    def rows(self):
+        return self.value(f"SELECT count(*) FROM {self.table}")
+
+    def empty(self):
+        if self.table:
+            self.sql(f"TRUNCATE {self.table}")
+
+
+class Hookwell(Contender):
+    table = "hookwell.event"
+
+    def __init__(self, postgres, mode="lighttpd-fastcgi", extra=""):
+        super().__init__(postgres)
+        self.run("migrate")
+        self.sql("CREATE FUNCTION nothing(hookwell.message) RETURNS void LANGUAGE sql AS ''")
+        self.handle_with("sql = nothing")
+        self.serve(mode, extra)
+
+    def handle_with(self, handler):
+        self.configure(f"{SOURCES}{ROUTE}{handler}")
+
+    def empty(self):
+        self.sql("TRUNCATE hookwell.event, hookwell.work, hookwell.finished, hookwell.attempt,"
+                 "         hookwell.progress")
+
+
+class Php(Contender):
+    """PHP-FPM with 16 children and the opcode cache."""
+
+    def __init__(self, postgres, web_server="lighttpd"):
+        super().__init__(postgres)
+        self.make_inbox()
+        socket, script = self.folder / "php.sock", RIVALS / "receiver.php"
+        config = self.write("fpm.conf", f"""[global]
+error_log = {self.logs}/fpm.err
+[www]
+listen = {socket}
+pm = static
+pm.max_children = 16
+env[SECRET] = "{SECRET}"
+env[DSN] = "{self.dsn}"
+""")
+        self.launch(max(glob.glob("/usr/sbin/php-fpm*")), "-F", "-y", config,
+                    is_ready=socket.exists)
+        if web_server == "lighttpd":
+            self.behind_lighttpd(f"""server.modules += ("mod_rewrite", "mod_fastcgi")
+url.rewrite-once = ("" => "/receiver.php")
+fastcgi.server = ("/" => (("socket" => "{socket}", "check-local" => "disable",
+                           "docroot" => "{RIVALS}")))""")
+        else:
+            self.server = Apache(self, f"ProxyPassMatch ^/hooks/ unix:{socket}|fcgi://php{script}\n"
+                                       f'ProxyFCGISetEnvIf true SCRIPT_FILENAME {script}\n'
+                                       "<Location />\nRequire all granted\n</Location>")
+            self.server.modules, self.server.prepare = ("proxy", "proxy_fcgi"), lambda: ""
+            self.server.start()
+
+
+class PhpCgi(Contender):
+    def __init__(self, postgres):
+        super().__init__(postgres)
+        self.make_inbox()
+        self.behind_lighttpd(f"""server.modules += ("mod_setenv", "mod_alias", "mod_cgi")
+alias.url = ("/hooks" => "{RIVALS}/receiver.php")
+setenv.set-environment = ("SECRET" => "{SECRET}", "DSN" => "{self.dsn}")
+cgi.assign = (".php" => "{find_program("php-cgi")}")""")
+
+
+class Node(Contender):
+    def __init__(self, postgres):
+        super().__init__(postgres)
+        self.make_inbox()
+        self.launch(RIVALS / "node", RIVALS / "receiver.js", is_ready=self.port.is_listening, env={
+            "SECRET": SECRET, "DATABASE_URL": self.database_url, "PORT": self.port.number})
+
+
+class Webhook(Contender):
+    """It runs /bin/true, stores nothing, and is spared the signatures, which it does not know."""
+
+    def __init__(self, postgres):
+        super().__init__(postgres)
+        hooks = self.write("hooks.json", json.dumps([{"id": name, "execute-command": "/bin/true"}
+                                                     for name in ("stripe", "standard-webhooks")]))
+        self.launch("webhook", "-hooks", hooks, "-ip", "127.0.0.1", "-port", self.port.number,
+                    is_ready=self.port.is_listening)
+
+
+class Ceiling(Contender):
+    def __init__(self, postgres):
+        super().__init__(postgres)
+        self.behind_lighttpd(f"""server.modules += ("mod_fastcgi")
+fastcgi.server = ("/hooks/" => (("bin-path" => "{RIVALS}/ceiling", "check-local" => "disable",
+                                 "socket" => "{self.folder}/ceiling.sock", "max-procs" => 1)))""")
