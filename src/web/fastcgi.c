@@ -247,7 +247,7 @@ void fastcgi_serve(const struct web_application *application)
 #ifdef M_ARENA_MAX
     /* Or each thread's heap would keep the largest body that it ever held. */
     mallopt(M_ARENA_MAX, 2);
-    mallopt(M_MMAP_THRESHOLD, MIB);
+    mallopt(M_MMAP_THRESHOLD, 128 * KIB);
     mallopt(M_TRIM_THRESHOLD, 2 * MIB);
 #endif
     FCGX_Init();

@@ -45,7 +45,7 @@ class Run:
         self.stopping = threading.Event()
         self.inflicted = collections.Counter()
         self.spooled = set()
-        self.memory = []  # the receiver's pid, the requests so far, and its PSS in KiB
+        self.memory = []  # the receiver's pid, the requests so far, and its sizes in KiB
 
     def is_receiver_spared(self):
         return self.traffic.sent < self.plan.spared * self.plan.requests
@@ -70,8 +70,9 @@ class Run:
             self.spooled.update(self.spool_files())
             for pid in self.site.server.receiver_pids() if self.is_receiver_spared() else ():
                 with contextlib.suppress(OSError):
-                    pss = re.search(r"Pss: +(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text())
-                    self.memory.append((pid, self.traffic.sent, int(pss[1])))
+                    text = Path(f"/proc/{pid}/smaps_rollup").read_text()
+                    sizes = {name: int(kib) for name, kib in re.findall(r"(\w+): +(\d+)", text)}
+                    self.memory.append((pid, self.traffic.sent, sizes))
 
     def storm(self):
         faults, plan = self.faults, self.plan
@@ -103,12 +104,12 @@ class Run:
 
         wait_until(is_done, "the spool and the queue to empty", 60 + self.plan.seconds)
 
-    def memory_growth(self):
+    def memory_growth(self, measure):
         """From the second quarter of the samples to the last; the first is for warming up."""
-        sizes = [size for _, _, size in self.memory]
+        sizes = [sample[measure] for _, _, sample in self.memory]
         quarters = [round(statistics.median(sizes[len(sizes) * n // 4:len(sizes) * (n + 1) // 4]))
                     for n in range(4)]
-        print(f"Receiver's PSS over {self.memory[-1][1]} requests, median of each quarter:",
+        print(f"Receiver's {measure} over {self.memory[-1][1]} requests, median by quarter:",
               *quarters, f"KiB; at most {max(sizes)}")
         return quarters[3] - quarters[1]
 
@@ -122,7 +123,9 @@ class Run:
                 if of == kind))
         totals, failures = audit(self.site, traffic)
         print(f"{totals}; at least {len(self.spooled)} requests spooled")
-        growth = self.memory_growth()
+        self.memory_growth("Pss")
+        # The rest of PSS is a share of libraries, which moves as other programs come and go.
+        growth = self.memory_growth("Anonymous")
         print(", ".join(f"{len(ids)} {name}" for name, ids in failures.items()))
 
         complaints = {
