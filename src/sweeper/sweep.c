@@ -14,6 +14,7 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #define LOOK_EVERY (200 * MILLISECOND)
@@ -156,6 +157,7 @@ static void make_way(struct sweep *sweep)
 {
     struct error *err = &sweep->failure;
 
+    flock(sweep->lock, LOCK_UN); /* the receiver that handed it over may not have closed it yet */
     fd_cleanup(&sweep->lock);
     if (!sweep->config->wake || sweep->failing)
         return;
@@ -164,6 +166,14 @@ static void make_way(struct sweep *sweep)
                             !crew_turn(&sweep->crew, sweep->config, true, err) ||
                             (!sweep->options->duration && !crew_is_idle(&sweep->crew) &&
                              !state_lock_sweep(sweep->config, &sweep->lock, err)));
+}
+
+/* That look cannot claim more than a route's concurrency. So as handlers end, look again, unless
+ * another sweep has taken over. */
+static void finish_backlog(struct sweep *sweep)
+{
+    if (sweep->lock < 0 && sweep->config->wake && sweep->interrupt_at == NEVER && !sweep->failing)
+        note_failing(sweep, !state_lock_sweep(sweep->config, &sweep->lock, &sweep->failure));
 }
 
 static bool is_over(const struct sweep *sweep)
@@ -195,8 +205,11 @@ static void loop(struct sweep *sweep)
         }
         if (clock_monotonic() >= sweep->interrupt_at)
             crew_interrupt(&sweep->crew);
-        if (clock_monotonic() >= sweep->next_turn || has_news(sweep))
+        const bool had_news = has_news(sweep);
+        if (clock_monotonic() >= sweep->next_turn || had_news)
             take_turn(sweep);
+        if (had_news)
+            finish_backlog(sweep);
         if (sweep->lock >= 0 && has_nothing_to_claim(sweep))
             make_way(sweep);
         if (is_over(sweep))

@@ -23,10 +23,20 @@ def members_of(session):
     return members
 
 
+def woken_sweeps(config):
+    """The ids of the sweeps that receivers have started, which are in no session of ours."""
+    found = []
+    for path in Path("/proc").glob("[0-9]*/cmdline"):
+        with contextlib.suppress(OSError):
+            if f"--woken\0--config\0{config}\0".encode() in path.read_bytes():
+                found.append(int(path.parent.name))
+    return found
+
+
 class Process:
     """Output goes to the files `log`.out and `log`.err. A variable set to None is left out."""
 
-    def __init__(self, command, log, cwd, env=None, input=b""):
+    def __init__(self, command, log, cwd, env=None, input=b"", account=AS_ACCOUNT):
         self.command = [str(word) for word in command]
         self.stdout_path, self.stderr_path = Path(f"{log}.out"), Path(f"{log}.err")
         self._closed = False
@@ -38,7 +48,7 @@ class Process:
             self._child = subprocess.Popen(
                 self.command, stdin=stdin, stdout=stdout, stderr=stderr, cwd=cwd,
                 env={name: str(value) for name, value in env.items() if value is not None},
-                start_new_session=True, **AS_ACCOUNT)
+                start_new_session=True, **account)
         self.pid = self._child.pid
 
     def __repr__(self):

@@ -1,0 +1,84 @@
+"""Replacing the programs while they run."""
+import contextlib
+import itertools
+import os
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from harness import FASTCGI_MODES, wait_until
+from harness.process import Process
+
+
+@pytest.fixture
+def site(site):
+    site.configure("[source code]\nprovider = github\nsecret = $SECRET")
+    return site
+
+
+def running(server):
+    """The inodes of the programs that the receivers run."""
+    inodes = set()
+    for pid in server.receiver_pids():
+        with contextlib.suppress(OSError):
+            inodes.add(os.stat(f"/proc/{pid}/exe").st_ino)
+    return inodes
+
+
+@pytest.mark.parametrize("server", FASTCGI_MODES)
+def test_upgrading_under_load_loses_no_event(site, server):
+    hooks = site.folder / "web/documents/hooks" if server == "apache-fcgid" else None
+    server = site.serve(server)
+    program = hooks / "receiver.fcgi" if hooks else server.receiver
+    numbers, answers, done = itertools.count(), {}, threading.Event()
+
+    def send():
+        while not done.is_set():
+            id = str(next(numbers))
+            answers[id] = site.send("code", {}, id=id).status
+
+    def let_some_pass():
+        goal = len(answers) + 30
+        wait_until(lambda: len(answers) > goal, "answers")
+
+    with ThreadPoolExecutor(4) as pool:
+        senders = [pool.submit(send) for _ in range(4)]
+        try:
+            for _ in range(2):
+                let_some_pass()
+                if hooks:
+                    site.run("init", "--web-dir", hooks)
+                else:
+                    site.write(program, program.read_bytes(), 0o755)
+                wait_until(lambda: running(server) == {program.stat().st_ino}, "the new program")
+            let_some_pass()
+        finally:
+            done.set()
+    for sender in senders:
+        sender.result()
+
+    assert set(answers.values()) == {200}
+    site.run("sweep")  # in case any went to the spool
+    assert sorted(site.column("SELECT event_id FROM hookwell.events")) == sorted(answers)
+
+
+def test_the_old_receiver_goes_on_if_the_new_one_cannot_start(site):
+    server = site.serve("apache-proxy-fcgi")
+    assert site.send("code", {}).status == 200
+    site.write(server.receiver, "no program", 0o755)
+    wait_until(lambda: "the old one goes on" in server.log())
+    assert site.send("code", {}).status == 200
+
+
+def test_a_watching_sweep_ends_when_its_program_is_replaced(site):
+    content = (site.prefix / "bin/hookwell").read_bytes()
+    program = site.write("hookwell", content, 0o755)
+    sweep = Process([program, "sweep", "--for", "forever", "--config", site.config],
+                    site.logs / "sweep", site.folder)
+    try:
+        wait_until((site.state / "sweep.lock").exists)
+        site.write(program, content, 0o755)
+        assert sweep.wait() == 0
+    finally:
+        sweep.kill()
