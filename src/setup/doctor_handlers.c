@@ -29,7 +29,7 @@ static const char *next_word(struct arena *arena, struct bytes *rest)
 {
     *rest = bytes_trim(*rest);
     const char *word = bytes_dup(arena, bytes_cut(rest, " "));
-    return word && !strpbrk(word, "$`'\"\\~*?=(){}<>|&;!") ? word : NULL;
+    return word && !strpbrk(word, "$`'\"\\~*?=(){}<>|&;!\t") ? word : NULL;
 }
 
 static void check_command(struct checkup *checkup, const char *whose, const char *command)

@@ -227,6 +227,8 @@ const char *doctor_check_url(struct checkup *checkup)
                 clock_parse_http(http_header(&answer.reply.response.headers, "Date")));
             check_state(checkup, answer.report);
         }
+        if (!answer.intact) /* which would look like a size limit too */
+            return NULL;
         largest = !largest || source->max_body > largest->max_body ? source : largest;
     }
     if (largest)
