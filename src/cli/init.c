@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/prompt.h"
+#include "config/edit.h"
 #include "config/ini.h"
 #include "setup/crontab.h"
 #include "setup/draft.h"
@@ -17,6 +18,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+enum {
+    MOST_TRIES = 3
+};
 
 struct setup {
     struct invocation *call;
@@ -41,12 +46,22 @@ static bool obtain(const struct invocation *call, const char *name, const char *
         return false;
     if (!text.data && question && prompt_has_terminal())
         text = bytes_of(prompt_ask(call->arena, question, secret));
-    text = bytes_trim(text);
+    text = ini_unquote(text);
     *value = text.len ? bytes_dup(call->arena, text) : NULL;
     if (file && !text.len)
         return error_set(err, ERR_INVALID, "%s is empty", file);
     return !*value || !strpbrk(*value, "\r\n") ||
            error_set(err, ERR_INVALID, "the %s has more than one line", name);
+}
+
+/* A terminal is asked again after an empty answer, a few times. */
+static bool require(const struct setup *setup, const char *name, const char *question, bool secret,
+                    const char **value, struct error *err)
+{
+    for (int tries = 0; tries < MOST_TRIES && !*value; tries++)
+        if (!obtain(setup->call, name, question, secret, value, err))
+            return false;
+    return *value || error_set(err, ERR_INVALID, "--%s is needed to write %s", name, setup->path);
 }
 
 static const char *expanded(struct arena *arena, const char *path)
@@ -83,18 +98,15 @@ static bool draft_new_site(struct setup *setup, struct error *err)
     const char *url = NULL;
     const char *folder = setup->web_dir;
 
-    if (!obtain(call, "database",
-                "Database, as postgresql://user:password@localhost/name (not shown)", true,
-                &database, err) ||
+    if (!require(setup, "database",
+                 "Database, as postgresql://user:password@localhost/name (not shown)", true,
+                 &database, err) ||
         (!folder &&
          !obtain(call, "web-dir", "Web folder, such as ~/public_html/hooks (empty for none)", false,
                  &folder, err)) ||
-        !obtain(call, "public-url", "Its address, such as https://example.com/hooks", false, &url,
-                err))
+        !require(setup, "public-url", "Its address, such as https://example.com/hooks", false, &url,
+                 err))
         return false;
-    if (!database || !url)
-        return error_set(err, ERR_INVALID, "--%s is needed to write %s",
-                         database ? "public-url" : "database", setup->path);
     setup->web_dir = expanded(call->arena, folder);
     buffer_add_text(&setup->text, draft_site(call->arena, database, url, setup->web_dir));
     setup->is_changed = true;
@@ -135,26 +147,40 @@ static bool check_same_site(struct setup *setup, struct error *err)
     return error_hint(err, "edit the file; or, for a second site, name a new one with --config");
 }
 
+/* `*provider` stays NULL if none is wanted. */
+static bool choose_provider(const struct setup *setup, const struct provider **provider,
+                            struct error *err)
+{
+    const struct invocation *call = setup->call;
+    const struct strings names = provider_names(call->arena);
+    const char *question =
+        setup->is_new ? "Provider, such as stripe or github (empty for none)" : NULL;
+    const char *name = NULL;
+
+    while (obtain(call, "provider", question, false, &name, err)) {
+        *provider = name ? provider_named(name) : NULL;
+        if (!name || (*provider && (*provider)->schemes[0]))
+            return true;
+        error_set(err, ERR_INVALID, "\"%s\" is not a preset", name);
+        error_add_hint(err, "they are: %s", text_join(call->arena, &names, ", "));
+        if (flag_value(call, "provider"))
+            break;
+        log_error(err);
+    }
+    return false;
+}
+
 static bool draft_provider(struct setup *setup, struct error *err)
 {
     const struct invocation *call = setup->call;
-    const char *name = NULL;
+    const struct provider *provider = NULL;
     const char *secret = NULL;
 
-    if (!obtain(call, "provider",
-                setup->is_new ? "Provider, such as stripe or github (empty for none)" : NULL, false,
-                &name, err))
+    if (!choose_provider(setup, &provider, err))
         return false;
-    if (!name)
+    if (!provider)
         return !(flag_value(call, "secret") || flag_value(call, "secret-file")) ||
                error_set(err, ERR_INVALID, "a secret needs --provider");
-
-    const struct provider *provider = provider_named(name);
-    const struct strings names = provider_names(call->arena);
-    if (!provider || !provider->schemes[0]) {
-        error_set(err, ERR_INVALID, "\"%s\" is not a preset", name);
-        return error_hint(err, "they are: %s", text_join(call->arena, &names, ", "));
-    }
 
     const struct source *source = config_source(&setup->config, provider->name);
     const char *question = arena_printf(
@@ -228,6 +254,9 @@ static bool carry_out(struct setup *setup, const char *program, struct error *er
     if (!state_note_program(&setup->config, program, err) ||
         (setup->web_dir && !web_folder_install(arena, setup->web_dir, setup->path, &remark, err)))
         return false;
+    if (setup->web_dir && !setup->config.web_dir &&
+        !config_set(setup->path, "hookwell", "web_dir", setup->web_dir, err))
+        return false;
     if (setup->web_dir)
         output_line("Put the receiver, the console and .htaccess in %s", setup->web_dir);
     else
@@ -271,10 +300,20 @@ static bool schedule(const struct setup *setup, const char *program, struct erro
     return fine;
 }
 
+/* A link to the program stays a link, so that cron follows it to the next version. */
+static const char *lasting_path(struct arena *arena)
+{
+    const char *path = program_path(arena);
+    const char *slash = strrchr(path, '/');
+
+    return path_resolve(arena, path_real(arena, path_folder(arena, path)),
+                        slash ? slash + 1 : path);
+}
+
 static bool run(struct invocation *call, struct error *err)
 {
     struct setup setup = { .call = call, .text.arena = call->arena };
-    const char *program = path_real(call->arena, program_path(call->arena));
+    const char *program = lasting_path(call->arena);
 
     if (!plan(&setup, err) || !carry_out(&setup, program, err))
         return false;

@@ -78,7 +78,8 @@ static bool make_folder(struct arena *arena, const char *folder, struct error *e
         return (mkdir(folder, 0755) == 0 && chmod(folder, 0755) == 0) ||
                file_error(err, "create", folder);
     }
-    return !(status.st_mode & 022) || chmod(folder, status.st_mode & 07755) == 0 ||
+    const mode_t mode = (status.st_mode & 07755) | (status.st_mode & 011 ? 0 : 011);
+    return mode == (status.st_mode & 07777) || chmod(folder, mode) == 0 ||
            file_error(err, "change the mode of", folder);
 }
 

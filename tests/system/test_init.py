@@ -1,0 +1,239 @@
+"""hookwell init, as a customer of a shared host uses it."""
+import os
+import shutil
+import stat
+import subprocess
+
+import pytest
+
+from harness import Site, client, signing
+from harness.crontab import Crontab
+from harness.machine import AS_ACCOUNT, make_folder
+from harness.signing import SECRET
+from harness.terminal import converse
+
+
+class Account:
+    """A home with a web root and a crontab, and no configuration yet."""
+
+    def __init__(self, site):
+        self.site = site
+        self.config = site.folder / ".config/hookwell/hookwell.conf"
+        self.root = make_folder(site.folder / "web/documents")
+        self.hooks = self.root / "hooks"
+        self.crontab = Crontab(site)
+        self.env = {"HOOKWELL_CONFIG": None, "PATH": self.crontab.search_path}
+
+    def serve(self, mode="apache-fcgid"):
+        self.site.serve(mode)
+        shutil.rmtree(self.hooks)
+
+    def run(self, *arguments, **options):
+        return self.site.run(*arguments, env=self.env, **options)
+
+    def init(self, *arguments, status=0, input=b"", **flags):
+        flags = {"database": self.site.database_url, "web_dir": self.hooks, "provider": "github",
+                 "public_url": self.site.url, "secret": SECRET} | flags
+        words = [f"--{name.replace('_', '-')}={value}" for name, value in flags.items() if value]
+        return self.run("init", *words, *arguments, status=status, input=input)
+
+    def send(self, folder="hooks", size=0, secret=SECRET):
+        return client.request(self.site.port.number, "POST", f"/{folder}/github",
+                              *signing.github({"padding": "x" * size}, secret=secret)).status
+
+    def converse(self, *answers):
+        return converse([self.site.prefix / "bin/hookwell", "init"], answers, cwd=self.site.folder,
+                        env={"HOME": str(self.site.folder)}, **AS_ACCOUNT)
+
+
+@pytest.fixture
+def account(bare_site):
+    return Account(bare_site)
+
+
+def mode_of(path):
+    return stat.S_IMODE(path.stat().st_mode)
+
+
+@pytest.mark.parametrize("server", ["apache-fcgid", "apache-htaccess-cgi"])
+def test_flags_give_a_working_site_below_wordpress(account, server):
+    account.serve(server)
+    output = account.init().stdout
+    assert f"{account.site.url}/github" in output
+    assert f"bin/hookwell sweep --for 55s --config {account.config}" in output
+    assert SECRET not in output and account.crontab.read() is None
+    assert account.send() == account.send(size=1_000_000) == 200
+    assert account.site.value("SELECT count(*) FROM hookwell.events") == 2
+    assert client.request(account.site.port.number, "GET", "/a-post").body == b"the blog"
+
+
+def test_a_terminal_is_asked_and_shows_no_secret(account):
+    site = account.site
+    account.serve()
+    status, shown = account.converse(site.database_url, "~/web/documents/hooks", f"{site.url}/",
+                                     "github", SECRET)
+    assert status == 0, shown
+    assert SECRET not in shown and site.postgres.password not in shown
+    assert f"{site.url}/github" in shown
+    assert account.send() == 200
+    assert account.converse()[0] == 0  # nothing is left to ask
+
+
+def test_a_slip_at_a_prompt_is_asked_again(account):
+    site = account.site
+    status, shown = account.converse("", site.database_url, "", site.url, "strpie", "stripe",
+                                     SECRET)
+    assert status == 0, shown
+    assert "[source stripe]" in account.config.read_text()
+
+
+def test_a_secret_is_made_if_none_is_given(account):
+    account.serve()
+    secret = account.init(secret=None).stdout.partition("this secret: ")[2].split()[0]
+    assert account.send(secret=secret) == 200
+
+
+@pytest.mark.parametrize("saved", ["{}", "{}\n", "\ufeff{}\r\n", "  {} \n\n", '"{}"\n'])
+def test_secrets_come_from_files_as_people_save_them(account, saved):
+    site = account.site
+    account.serve("apache-htaccess-cgi")
+    flags = dict(secret=None, secret_file=site.write("secret.txt", saved.format(SECRET)),
+                 database=None, database_file="-", input=saved.format(site.database_url))
+    account.init(**flags)
+    assert account.send() == 200
+    assert account.init(**flags).stderr == ""
+
+
+@pytest.mark.parametrize("flags, complaint", [
+    ({"database": None}, "--database"),
+    ({"public_url": None}, "--public-url"),
+    ({"public_url": "example.com/hooks"}, "public_url"),
+    ({"provider": "strpie"}, "stripe"),
+    ({"provider": None}, "--provider"),
+    ({"provider": "discord", "secret": None}, "public key"),
+    ({"secret": "one\ntwo"}, "more than one line"),
+    ({"secret": None, "secret_file": "-", "input": "\n"}, "empty"),
+    ({"secret": None, "secret_file": "-", "input": SECRET.encode("utf-16")}, "UTF-"),
+    ({"config": "web/documents/hookwell.conf"}, "web root"),
+    ({"web_dir": "web/documents"}, "holds a site"),
+])
+def test_a_mistake_is_named_and_leaves_nothing(account, flags, complaint):
+    account.site.write(account.root / "index.php", "")
+    assert complaint in account.init(status=2, **flags).stderr
+    assert not account.config.exists() and os.listdir(account.root) == ["index.php"]
+
+
+def test_a_wrong_login_leaves_nothing(account):
+    url = account.site.database_url.replace(account.site.postgres.password, "mistyped")
+    assert "mistyped" not in account.init(status=None, database=url).stderr
+    assert not account.config.exists() and not account.hooks.exists()
+
+
+@pytest.mark.parametrize("umask, folder", [(0o002, None), (0o077, None), (0, 0o775), (0, 0o700)])
+def test_modes_suit_suexec_whatever_the_umask(account, umask, folder):
+    if folder:
+        make_folder(account.hooks).chmod(folder)
+    usual = os.umask(umask)
+    try:
+        account.init()
+    finally:
+        os.umask(usual)
+    assert mode_of(account.config) == 0o600
+    assert mode_of(account.hooks) & 0o733 == 0o711
+    assert {path.name: mode_of(path) for path in account.hooks.iterdir()} == {
+        ".htaccess": 0o644, ".hthookwell": 0o644, "receiver.cgi": 0o755, "receiver.fcgi": 0o755,
+        "console.cgi": 0o755}
+
+
+def test_run_again_it_renews_the_programs_and_keeps_the_configuration(account):
+    account.init()
+    text = account.config.read_text() + "# mine, with no line end"
+    account.site.write(account.config, text)
+    account.site.write(account.hooks / "receiver.cgi", "an old version")
+    account.run("init")
+    assert (account.hooks / "receiver.cgi").read_bytes().startswith(b"\x7fELF")
+    assert "keeps its secret" in account.init(secret="another secret").stderr
+    assert account.config.read_text() == text
+
+    account.run("init", "--provider=stripe", f"--secret={SECRET}")
+    assert account.config.read_text().startswith(f"{text}\n[source stripe]")
+    assert mode_of(account.config) == 0o600
+
+
+def test_a_web_folder_given_later_is_remembered(account):
+    account.init(web_dir=None)
+    account.run("init", "--web-dir", account.hooks)
+    (account.hooks / "receiver.cgi").unlink()
+    account.run("init")
+    assert (account.hooks / "receiver.cgi").exists()
+
+
+def test_the_users_lines_in_htaccess_stay(account):
+    path = account.site.write(account.hooks / ".htaccess", "# before")
+    account.init()
+    text = path.read_text() + "# after\n"
+    assert text.startswith("# before\n# BEGIN Hookwell\n")
+
+    account.site.write(path, text.replace("\n", "\r\n"))
+    account.run("init")
+    assert path.read_text() == text and not path.with_name(".htaccess.new").exists()
+
+    edited = text.replace("Options +ExecCGI\n", "")
+    account.site.write(path, edited)
+    assert ".htaccess.new" in account.run("init").stdout
+    assert path.read_text() == edited
+    assert "ExecCGI" in path.with_name(".htaccess.new").read_text()
+
+
+def test_two_sites_stay_apart(account, postgres):
+    account.serve()
+    account.init("--cron")
+    with Site(postgres) as other:
+        flags = dict(database=other.database_url, web_dir=account.root / "other", secret="another",
+                     public_url=account.site.url.replace("hooks", "other"))
+        assert "--config" in account.init(status=2, **flags).stderr
+        flags["config"] = "other.conf"
+        assert "folder of its own" in account.init(status=2,
+                                                   **flags | {"web_dir": account.hooks}).stderr
+        account.init("--cron", **flags)
+
+        assert account.send("other") == account.send(secret="another") == 401
+        assert account.send("other", secret="another") == 200
+        assert [site.value("SELECT count(*) FROM hookwell.events")
+                for site in (account.site, other)] == [0, 1]
+        assert "other.conf" in account.run("init", "--web-dir", flags["web_dir"]).stdout
+    assert len(account.crontab.read().splitlines()) == 2
+
+
+@pytest.mark.parametrize("before", [None, "MAILTO=me\n0 3 * * * backup"])
+def test_cron_gets_one_line_and_keeps_the_others(account, before):
+    if before:
+        account.site.write(account.crontab.table, before)
+    account.init("--cron", config="my site.conf")
+    assert "already" in account.run("init", "--cron", "--config=my site.conf").stdout
+    *others, line = account.crontab.read().splitlines()
+    assert others == (before or "").splitlines()
+    assert line.startswith("* * * * * ")
+    subprocess.run(line[10:].replace("55s", "1ms"), shell=True, check=True, **AS_ACCOUNT)
+
+
+def test_a_crontab_that_cannot_be_listed_is_not_replaced(account):
+    account.site.write(account.crontab.table, "0 3 * * * backup\n", mode=0o200)
+    assert "sweep --for 55s" in account.init("--cron", status=1).stdout
+    account.crontab.table.chmod(0o600)
+    assert account.crontab.read() == "0 3 * * * backup\n"
+
+
+def test_slow_cron_gets_a_short_sweep(account):
+    account.init()
+    account.site.write(account.config, account.config.read_text().replace("# sweep_e", "sweep_e"))
+    account.run("init", "--cron")
+    assert account.crontab.read().startswith("*/15 ") and "--for" not in account.crontab.read()
+
+
+def test_cron_runs_the_link_that_an_upgrade_will_move(account):
+    account.init()
+    link = account.site.folder / "hookwell"
+    link.symlink_to(account.site.prefix / "bin/hookwell")
+    output = subprocess.check_output([link, "init", "--config", account.config], **AS_ACCOUNT)
+    assert f"* {link} sweep" in output.decode()
