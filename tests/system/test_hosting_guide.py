@@ -1,0 +1,159 @@
+"""The commands of docs/shared-hosting.md, run by a new user under an Apache with suEXEC."""
+import json
+import os
+import pwd
+import re
+import secrets
+import shutil
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from harness import client, signing, wait_until
+from harness.crontab import SCRIPT
+from harness.machine import find_program
+from harness.process import Process, woken_sweeps
+from harness.terminal import converse
+from harness.webservers import APACHE_MODULES, PROJECT, WORDPRESS_HTACCESS
+
+pytestmark = pytest.mark.packaged
+
+SUEXEC_ROOT = Path("/var/www")  # Debian's suEXEC runs nothing outside it
+
+
+def as_user(user):
+    return dict(user=user.pw_uid, group=user.pw_gid, extra_groups=[])
+
+
+@pytest.fixture
+def user():
+    name = f"hookwell-{secrets.token_hex(4)}"
+    home = SUEXEC_ROOT / name
+    SUEXEC_ROOT.mkdir(exist_ok=True)
+    subprocess.run([find_program("useradd"), "--user-group", "--create-home", "--home-dir", home,
+                    name], check=True)
+    try:
+        home.chmod(0o711)
+        yield pwd.getpwnam(name)
+    finally:
+        subprocess.run([find_program("userdel"), "--force", name], check=True)
+        shutil.rmtree(home)
+
+
+@pytest.fixture(params=["with mod_fcgid", "without"])
+def apache(request, bare_site, user):
+    """The host's server, which the customer cannot change."""
+    server = pwd.getpwnam("www-data")
+    root, run = Path(user.pw_dir) / "public_html", bare_site.folder / "apache"
+    bare_site.folder.chmod(0o711)
+    for folder, owner, mode in (root, user, 0o750), (run, server, 0o755):
+        folder.mkdir(mode)
+        os.chown(folder, owner.pw_uid, server.pw_gid)
+    (root / ".htaccess").write_text(WORDPRESS_HTACCESS)
+    (root / "index.php").write_text("the blog")
+
+    modules = ["mpm_event", "authz_core", "mime", "dir", "rewrite", "cgid", "suexec"]
+    modules += ["fcgid"] * ("fcgid" in request.param)
+    (run / "apache.conf").write_text("".join(
+        f"LoadModule {name}_module {APACHE_MODULES}/mod_{name}.so\n" for name in modules) + f"""
+ServerName localhost
+Listen 127.0.0.1:{bare_site.port.number}
+DefaultRuntimeDir {run}
+PidFile {run}/apache.pid
+ErrorLog {run}/error.log
+TypesConfig /dev/null
+<IfModule mod_fcgid.c>
+    FcgidIPCDir {run}/fcgid
+    FcgidProcessTableFile {run}/fcgid.table
+</IfModule>
+<Files .ht*>
+    Require all denied
+</Files>
+<VirtualHost *>
+    SuexecUserGroup {user.pw_name} {user.pw_name}
+    DocumentRoot {root}
+    <Directory {root}>
+        AllowOverride Options FileInfo AuthConfig
+        Require all granted
+    </Directory>
+</VirtualHost>
+""")
+    process = Process([find_program("apache2"), "-DFOREGROUND", "-d", run, "-f", "apache.conf"],
+                      bare_site.logs / "apache2", run, account=as_user(server))
+    process.has_fcgid = "fcgid" in modules
+    try:
+        process.wait_until_ready(bare_site.port.is_listening)
+        yield process
+    finally:
+        process.stop()
+        print((run / "error.log").read_text())
+
+
+def commands_of_guide():
+    """Each section's shell commands, by its heading."""
+    sections = (PROJECT / "docs/shared-hosting.md").read_text().split("\n## ")
+    return {section.partition("\n")[0]: "".join(re.findall(r"```sh\n(.*?)```", section, re.S))
+            for section in sections}
+
+
+def receivers_of(apache):
+    """The command lines of its FastCGI processes."""
+    return subprocess.run(["ps", "-o", "uid=,args=", "--sid", str(apache.pid)], text=True,
+                          capture_output=True).stdout
+
+
+def test_from_the_tarball_to_a_handled_event(bare_site, user, apache):
+    site, home, guide = bare_site, Path(user.pw_dir), commands_of_guide()
+    bundle = Path(shutil.copy(os.environ["HOOKWELL_BUNDLE"], home))
+    version, machine = re.fullmatch(r"hookwell-(.*)-linux-(.*)\.tar\.gz", bundle.name).groups()
+    subprocess.run(["tar", "-xzf", bundle, "-C", site.folder], check=True)
+    subprocess.run(["tar", "-cf", home / f"hookwell-NEWER-linux-{machine}.tar.gz", "-C",
+                    site.folder, "--use-compress-program=gzip -1",
+                    f"--transform=s/^hookwell-{version}/hookwell-NEWER/", f"hookwell-{version}"],
+                   check=True)
+    tools = home / "tools"
+    tools.mkdir()
+    shutil.chown(tools, user.pw_uid)
+    (tools / "crontab").write_text(SCRIPT)  # so no cron runs
+    (tools / "crontab").chmod(0o755)
+
+    def follow(heading, *answers):
+        script = guide[heading].replace("VERSION", version).replace("x86_64", machine)
+        script = script.replace("https://example.com/hooks", site.url)
+        assert script
+        status, shown = converse(
+            ["/bin/sh", "-ec", f"umask 002\n{script}"], answers, cwd=home, **as_user(user),
+            env={"HOME": str(home), "PATH": f"{tools}:{home}/bin:/usr/bin:/bin"})
+        assert status == 0, shown
+        return shown
+
+    def send_and_see_handled(size):
+        body, headers = signing.github({"padding": secrets.token_hex(size // 2)})
+        answer = client.request(site.port.number, "POST", "/hooks/github", body, headers)
+        answered_at = time.monotonic()
+        assert answer.status == 200
+        wait_until(lambda: body in [path.read_bytes() for path in home.glob("event-*.json")],
+                   "the handler")
+        print(f"{size} bytes: handled {time.monotonic() - answered_at:.3f} s after the answer")
+        wait_until(lambda: not woken_sweeps(home / ".config/hookwell/hookwell.conf"))
+
+    follow("Install")
+    assert f"{site.url}/github" in follow("Set up", site.database_url, signing.SECRET)
+    assert f" {home}/bin/hookwell sweep" in (tools / "table").read_text()
+    follow("Handle an event")
+    (saved,) = home.glob("event-*.json")
+    assert json.loads(saved.read_text()) and saved.stat().st_uid == user.pw_uid
+
+    assert "*/15 " in follow("If cron is slow")
+    send_and_see_handled(1_000_000)
+    send_and_see_handled(1000)
+    assert (f"hookwell-{version}/lib" in receivers_of(apache)) == apache.has_fcgid
+
+    follow("Upgrade")
+    wait_until(lambda: f"hookwell-{version}/lib" not in receivers_of(apache), "the new receiver")
+    shutil.rmtree(home / f"opt/hookwell-{version}")
+    send_and_see_handled(1_000_000)
+    send_and_see_handled(1000)
+    assert client.request(site.port.number, "GET", "/a-post").body == b"the blog"
