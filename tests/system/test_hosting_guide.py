@@ -1,4 +1,5 @@
 """The commands of docs/shared-hosting.md, run by a new user under an Apache with suEXEC."""
+import contextlib
 import json
 import os
 import pwd
@@ -21,6 +22,7 @@ from harness.webservers import APACHE_MODULES, PROJECT, WORDPRESS_HTACCESS
 pytestmark = pytest.mark.packaged
 
 SUEXEC_ROOT = Path("/var/www")  # Debian's suEXEC runs nothing outside it
+SUEXEC_LOGS = Path("/var/log/apache2")  # nor without this, which apache2-bin does not make
 
 
 def as_user(user):
@@ -48,6 +50,7 @@ def apache(request, bare_site, user):
     server = pwd.getpwnam("www-data")
     root, run = Path(user.pw_dir) / "public_html", bare_site.folder / "apache"
     bare_site.folder.chmod(0o711)
+    SUEXEC_LOGS.mkdir(0o750, exist_ok=True)
     for folder, owner, mode in (root, user, 0o750), (run, server, 0o755):
         folder.mkdir(mode)
         os.chown(folder, owner.pw_uid, server.pw_gid)
@@ -59,6 +62,8 @@ def apache(request, bare_site, user):
     (run / "apache.conf").write_text("".join(
         f"LoadModule {name}_module {APACHE_MODULES}/mod_{name}.so\n" for name in modules) + f"""
 ServerName localhost
+User {server.pw_name}
+Group #{server.pw_gid}
 Listen 127.0.0.1:{bare_site.port.number}
 DefaultRuntimeDir {run}
 PidFile {run}/apache.pid
@@ -81,7 +86,7 @@ TypesConfig /dev/null
 </VirtualHost>
 """)
     process = Process([find_program("apache2"), "-DFOREGROUND", "-d", run, "-f", "apache.conf"],
-                      bare_site.logs / "apache2", run, account=as_user(server))
+                      bare_site.logs / "apache2", run, account={})
     process.has_fcgid = "fcgid" in modules
     try:
         process.wait_until_ready(bare_site.port.is_listening)
@@ -99,9 +104,12 @@ def commands_of_guide():
 
 
 def receivers_of(apache):
-    """The command lines of its FastCGI processes."""
-    return subprocess.run(["ps", "-o", "uid=,args=", "--sid", str(apache.pid)], text=True,
-                          capture_output=True).stdout
+    """The command lines of its processes, among which are the FastCGI receivers."""
+    lines = ""
+    for pid in apache.family():
+        with contextlib.suppress(OSError):
+            lines += Path(f"/proc/{pid}/cmdline").read_text()
+    return lines
 
 
 def test_from_the_tarball_to_a_handled_event(bare_site, user, apache):
