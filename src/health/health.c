@@ -24,7 +24,7 @@ static void report(const struct judge *judge, enum trouble_kind kind, const char
     va_list arguments;
     va_start(arguments, format);
     const struct trouble trouble = { kind, subject, arena_vprintf(judge->arena, format, arguments),
-                                     trouble_advice(kind) };
+                                     .advice = trouble_advice(kind) };
     va_end(arguments);
     APPEND(judge->arena, &judge->health->troubles, trouble);
 }
@@ -70,6 +70,19 @@ static void judge_lane(const struct judge *judge, const struct lane_figures *lan
                deliveries(judge, lane->due), age_of(judge, lane->oldest_due_at));
 }
 
+static void judge_pause(const struct judge *judge, const char *source, const struct cursor *cursor)
+{
+    enum {
+        RUN_OF_FAILURES = 3
+    };
+    struct health *health = judge->health;
+
+    report(judge, TROUBLE_RECONCILE, source, "source %s: listing %s is paused: %s", source,
+           cursor->stream, cursor->failure);
+    health->troubles.items[health->troubles.count - 1].may_pass =
+        cursor->failures < RUN_OF_FAILURES;
+}
+
 static void judge_stream(const struct judge *judge, const struct source *source,
                          const struct cursor *cursor)
 {
@@ -78,8 +91,7 @@ static void judge_stream(const struct judge *judge, const struct source *source,
     const char *name = source->name;
 
     if (cursor->failure)
-        report(judge, TROUBLE_RECONCILE, name, "source %s: listing %s is paused: %s", name,
-               cursor->stream, cursor->failure);
+        judge_pause(judge, name, cursor);
     else if (cursor->postponed)
         report(judge, TROUBLE_RECONCILE, name,
                "source %s: some %s are listed but cannot be read yet", name, cursor->stream);
@@ -186,7 +198,8 @@ struct health health_without_database(struct arena *arena, const struct config *
 {
     struct health health = judged_locally(arena, config);
     const struct trouble trouble = { TROUBLE_DATABASE, "", arena_strdup(arena, why->message),
-                                     why->hint[0] ? arena_strdup(arena, why->hint) : NULL };
+                                     .advice =
+                                         why->hint[0] ? arena_strdup(arena, why->hint) : NULL };
 
     APPEND(arena, &health.troubles, trouble);
     return health;

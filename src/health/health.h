@@ -27,6 +27,7 @@ struct trouble {
     const char *subject; /* a source or route; "" for the whole installation */
     const char *message;
     const char *advice; /* may be NULL */
+    bool may_pass;      /* likely to mend itself, so not worth an alert yet */
 };
 
 struct health {

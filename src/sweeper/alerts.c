@@ -94,6 +94,8 @@ static void compare(struct arena *arena, struct alerts *alerts, const struct hea
         if (trouble->kind == TROUBLE_SWEEP) /* here is one */
             continue;
         struct alert *alert = alert_for(arena, alerts, trouble);
+        if (trouble->may_pass && !alert->said_at)
+            continue;
         alert->lasts = true;
         if (now - alert->said_at < DAY)
             continue;
@@ -104,7 +106,7 @@ static void compare(struct arena *arena, struct alerts *alerts, const struct hea
     /* What only the database could tell has not ended just because we cannot ask. */
     for (struct alert *alert = alerts->items; alert < alerts->items + alerts->count; alert++) {
         alert->lasts |= !health->has_figures && !text_has_word("spool damaged", alert->kind);
-        if (!alert->lasts)
+        if (!alert->lasts && alert->said_at)
             alert->news = "ended";
     }
 }
