@@ -6,17 +6,24 @@
 #include "config/edit.h"
 #include "config/portal_link.h"
 
-#include <string.h>
-
 enum {
     SHORTEST_PASSWORD = 8
 };
+
+static int characters_in(const char *utf8)
+{
+    int count = 0;
+
+    for (; *utf8; utf8++)
+        count += (*utf8 & 0xc0) != 0x80;
+    return count;
+}
 
 static bool set_password(struct invocation *call, struct error *err)
 {
     const char *password = prompt_ask(call->arena, "New password", true);
 
-    if (!password || strlen(password) < SHORTEST_PASSWORD)
+    if (!password || characters_in(password) < SHORTEST_PASSWORD)
         return error_set(err, ERR_INVALID, "a password has %d characters at least",
                          SHORTEST_PASSWORD);
     if (prompt_has_terminal() &&
@@ -43,6 +50,8 @@ static bool print_link(struct invocation *call, struct error *err)
 
     if (!flag_duration(call, "for", &lasts, err))
         return false;
+    if (lasts < SECOND)
+        return error_set(err, ERR_INVALID, "--for must be a second at least");
     if (!*argument_at(call, 0))
         return error_set(err, ERR_INVALID, "the consumer's name is empty");
     if (!config->console.url)

@@ -2,6 +2,7 @@
 #include "base/log.h"
 #include "base/program.h"
 #include "cli/commands.h"
+#include "cli/output.h"
 #include "cli/usage.h"
 #include "store/schema.h"
 
@@ -88,6 +89,8 @@ int main(int argc, char **argv)
     if (!usage_parse(&call, argc, argv, &err) || !dispatch(&call, &err)) {
         if (err.message[0])
             log_error(&err);
+        if (flag_value(&call, "check") && !call.json) /* Nagios shows only the output */
+            output_line("HOOKWELL UNKNOWN - %s", err.message);
         call.exit_status = flag_value(&call, "check") ? EXIT_UNKNOWN
                            : err.kind == ERR_INVALID  ? EXIT_USAGE
                                                       : EXIT_FAILED;

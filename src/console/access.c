@@ -130,7 +130,8 @@ static void show_login(struct page *page, enum http_status status, const char *c
     if (complaint)
         html(page, "<p class=\"notice bad\" role=\"alert\">%s</p>", complaint);
     html(page,
-         "<form class=\"card pad fields\" method=\"post\" action=\"login\"><label>Password"
+         "<form class=\"card pad fields\" method=\"post\" action=\"login\">"
+         "<input hidden autocomplete=\"username\" value=\"operator\"><label>Password"
          "<input type=\"password\" name=\"password\" autocomplete=\"current-password\" required "
          "autofocus>"
          "</label><button class=\"primary\">Log in</button></form>"

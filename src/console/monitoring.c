@@ -118,7 +118,8 @@ bool page_metrics(struct page *page, struct error *err)
     if (!token) {
         http_reply_text(page->arena, page->response, HTTP_NOT_FOUND,
                         bytes_of("metrics_token is not set\n"));
-    } else if (!bytes_skip(&given, "Bearer ") || !crypto_same_secret(given, bytes_of(token))) {
+    } else if (!bytes_is_nocase(bytes_cut(&given, " "), "Bearer") ||
+               !crypto_same_secret(given, bytes_of(token))) {
         http_reply_text(page->arena, page->response, HTTP_UNAUTHORIZED,
                         bytes_of("send metrics_token as a bearer token\n"));
         http_set_header(page->arena, &page->response->headers, "WWW-Authenticate", "Bearer");
