@@ -159,6 +159,14 @@ def test_a_rate_limit_uses_up_no_try(connect, site, kind):
     assert states(site) == ["done"]
 
 
+def test_a_rate_limit_pauses_the_sources_other_fetches(connect, site):
+    rig, api = connect(Stripe, route="exec = true\nconcurrency = 1", **FETCHING)
+    spoil_reads(api, lambda reply: api.error(429, "Too many requests", {"Retry-After": 600}))
+    rig.send(*(api.change(number) for number in (1, 2, 3)))
+    site.run("sweep")
+    assert len(api.requests) == 1 and states(site) == ["pending"] * 3
+
+
 def test_a_stale_read_after_a_notification_is_put_right_by_the_next_pass(connect):
     rig, api = connect(MercadoPago, reconcile=None)
     api.stale_reads[1] = api.change(1, ago(60))

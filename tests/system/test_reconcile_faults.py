@@ -8,6 +8,7 @@ import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 
+from harness import wait_until
 from harness.listener import Reply
 from harness.signing import to_bytes
 from mocks import ALL, GitHub, MercadoPago, Paddle, Shopify, Stripe, ThinStripe, WooCommerce
@@ -154,3 +155,14 @@ def test_the_apis_certificate_is_verified(connect, site):
     assert api.requests == []
     rig.configure(hookwell={"ca_file": "ca.pem"})
     assert rig.reconcile()["recovered"] == 1
+
+
+def test_a_plain_sweep_goes_on_listing_beside_a_long_handler(connect, site):
+    rig, api = connect(Stripe, route="exec = until test -e go; do sleep 0.05; done\ntimeout = 5m",
+                       hookwell={"sweep_every": "1s"})
+    api.change(1)
+    sweep = site.start("sweep")
+    start = wait_until(rig.reconciled_until)
+    wait_until(lambda: rig.reconciled_until() > start + 2)
+    site.write("go", "")
+    assert sweep.wait() == 0

@@ -253,3 +253,39 @@ def test_tls_is_verified_against_the_private_ca(site, listen):
         site.run("sweep")
     assert states(site) == ["done", "dead", "dead", "dead"] and not wrong.requests
     assert "subject name" in site.value("SELECT output FROM hookwell.attempts WHERE delivery = 2")
+
+
+def test_held_messages_are_parked_and_all_go_at_once_when_it_is_enabled(sender, listen):
+    customer = listen()
+    id = add(sender, customer.url)
+    emit(sender), emit(sender)
+    sender.run("endpoint", "disable", str(id))
+    sender.run("sweep")
+    assert sender.column("SELECT parked FROM hookwell.work") == [True, True]
+    emit(sender)
+    sender.sql("UPDATE hookwell.work SET due_at = now() + interval '1 hour' WHERE NOT parked")
+    sender.run("endpoint", "enable", str(id))
+    sender.run("sweep")
+    assert states(sender) == ["done"] * 3
+
+    emit(sender)
+    for command in ("disable", "remove"):
+        sender.run("endpoint", command, str(id))
+        sender.run("sweep")
+    assert states(sender)[3:] == ["skipped"]
+
+
+@pytest.mark.parametrize("size, claimed", [(10, 8), (400_000, 2)])
+def test_large_messages_take_more_of_the_room(sender, size, claimed):
+    add(sender, "https://127.0.0.1:1")
+    for _ in range(9):
+        emit(sender, data=json.dumps({"text": "x" * size}))
+    assert len(sender.value("SELECT hookwell.claim_for_endpoints(concurrency => 9, room => 8,"
+                            " reserve => 0, last_token => 1, lease => '1 minute')")) == claimed
+
+
+def test_a_list_of_endpoints_hides_passwords_and_a_used_key_is_remarked_on(sender):
+    add(sender, "https://me:hunter2@127.0.0.1:1/a@b")
+    assert "https://...@127.0.0.1:1/a@b" in sender.run("endpoint", "list").stdout
+    assert ["has been used" in sender.run("emit", "a.b", "{}", "--key", "k").stdout
+            for _ in range(2)] == [False, True]
