@@ -38,6 +38,7 @@ is_installed() {
     postgresql) [ -x "$(postgres_bin)/initdb" ] && return ;;
     libcurl4-openssl-dev) pkg-config --exists libcurl 2>/dev/null && return ;;
     nodejs) command -v node >/dev/null && return ;;
+    prometheus) command -v promtool >/dev/null && return ;;
     npm | pkg-config) command -v "$1" >/dev/null && return ;;
     esac
     dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null | grep -qx installed

@@ -207,7 +207,7 @@ def loopback_name():
     for line in open("/etc/hosts"):
         address, *names = line.partition("#")[0].split() or [""]
         for name in names:
-            if (address.startswith("127.") or address == "::1") and "localhost" != name[-9:] and all(
+            if address.startswith(("127.", "::1")) and not name.endswith("localhost") and all(
                     each[4][0] == "::1" or each[4][0].startswith("127.")
                     for each in socket.getaddrinfo(name, None)):
                 return name

@@ -1,0 +1,250 @@
+"""Alerts, /health, /metrics and `status --check`."""
+import json
+import re
+import subprocess
+
+import pytest
+
+from harness import wait_until
+from harness.console import METRICS_TOKEN, Visitor, open_console
+from harness.machine import find_program
+from harness.shop import event, open_shop, send
+from harness.webservers import PROJECT
+from mocks import Stripe
+
+ALERTS = "hookwell.state/alerts.json"
+FAILING = "retry = none\nexec = test -e mended"
+
+
+def said(site, status=0):
+    return site.run("sweep", status=status).stdout.splitlines()
+
+
+def let_a_day_pass(site):
+    alerts = json.loads(site.read(ALERTS))
+    site.write(ALERTS, [alert | {"said_at": "2020-01-01T00:00:00Z"} for alert in alerts])
+
+
+def check_life(site, kind, words, mend, status=0):
+    """The trouble is said once, again after a day, and once more when `mend` has ended it."""
+    def expect(prefix, status):
+        (line,) = said(site, status)
+        assert line.startswith(f"{prefix}: ") and words in line
+        assert said(site, status) == []
+
+    expect("Trouble", status)
+    assert [alert["kind"] for alert in json.loads(site.read(ALERTS))] == [kind]
+    assert words in site.run("status", "--check", status=2 if kind == "database" else 1).stdout
+    let_a_day_pass(site)
+    expect("Still", status)
+    mend()
+    expect("Over", 0)
+    assert site.run("status", "--check").stdout == "HOOKWELL OK - all is well\n"
+
+
+def mend_dead(site):
+    site.write("mended", "")
+    site.run("replay", "1")
+
+
+def test_dead(site):
+    open_shop(site, FAILING)
+    assert said(site) == []
+    send(site, event())
+    check_life(site, "dead", "route orders has given up on 1 delivery", lambda: mend_dead(site))
+
+
+def test_backlog(site):
+    open_shop(site, "concurrency = 1\nexec = true")
+    send(site, event(), event())
+    site.sql("UPDATE hookwell.work SET due_at = now() - interval '1 hour'")
+    # As if another host were stuck on the first.
+    site.sql("UPDATE hookwell.work SET token = 1, started_at = now(),"
+             " lease_until = now() + interval '1 hour' WHERE id = 1")
+    check_life(site, "backlog", "route orders has 1 delivery due",
+               lambda: site.sql("UPDATE hookwell.work SET token = NULL, lease_until = NULL"))
+
+
+def test_orphans(site):
+    open_shop(site, "exec = true")
+    send(site, event())
+    open_shop(site, "[route other]\nsource = pay\nexec = true")
+    check_life(site, "orphans", "route orders is not in", lambda: open_shop(site, "exec = true"))
+
+
+def test_quiet(site):
+    open_console(site, "expect_every = 1h")
+    site.serve()
+    send(site, event())
+    assert said(site) == []
+    site.sql("UPDATE hookwell.event SET received_at = now() - interval '61 minutes'")
+    check_life(site, "quiet", "source pay has had no event", lambda: send(site, event()))
+
+
+def test_refusals(site):
+    open_shop(site, "exec = true")
+    for _ in range(4):
+        site.send("pay", event(), secret="another")
+    assert said(site) == []
+    site.send("pay", event(), secret="another")
+    check_life(site, "refusals", "refused 5 requests", lambda: send(site, event()))
+
+
+def test_reconcile(connect, site):
+    def mend():
+        api.outage = None
+        rig.reconcile("api")
+
+    rig, api = connect(Stripe, reconcile="1h")
+    api.outage = api.server_error
+    for _ in range(2):
+        assert said(site) == [], "it may pass"
+        site.sql("UPDATE hookwell.stream SET not_before = now()")
+    check_life(site, "reconcile", "is paused", mend)
+
+
+def test_gap(connect, site):
+    connect(Stripe, reconcile="1h", reconcile_from="32d")
+    check_life(site, "gap", "source api",
+               lambda: site.sql("UPDATE hookwell.stream SET gap_at = now() - interval '4 days'"))
+
+
+def test_endpoint(site, listen):
+    customer = listen(lambda request: 410)
+    open_console(site)
+    site.run("endpoint", "add", customer.url)
+    site.run("emit", "order.paid", "{}")
+
+    def mend():
+        customer.answer = lambda request: 200
+        site.run("endpoint", "enable", "1")
+
+    check_life(site, "endpoint", "endpoint 1 is disabled", mend)
+
+
+def test_database(site):
+    site.postgres.stop()
+    check_life(site, "database", "", site.postgres.start, status=1)
+
+
+def test_spool_and_damaged_while_the_database_is_away_and_dead_does_not_end(site, listen):
+    def news(status):
+        sweep = site.run("sweep", status=status)
+        alerts = [alert for request in chat.requests
+                  for alert in json.loads(request.body)["alerts"]]
+        chat.requests.clear()
+        assert sweep.stdout == "" and (alerts or sweep.stderr == ""), "cron would mail it"
+        return {alert["kind"]: alert["state"] for alert in alerts}
+
+    chat = listen()
+    open_shop(site, FAILING, alert_url=chat.url)
+    send(site, event())
+    assert news(0) == {"dead": "started"}
+    site.postgres.stop()
+    send(site, event())
+    assert news(1) == {"database": "started", "spool": "started"}
+    assert news(1) == {}
+    let_a_day_pass(site)
+    assert news(1) == {"database": "continues", "spool": "continues"}
+
+    spool = site.folder / "hookwell.state/spool"
+    (spooled,) = (path for path in spool.iterdir() if b"evt_" in path.read_bytes())
+    spooled.write_bytes(spooled.read_bytes()[:-20])
+    site.postgres.start()
+    assert news(None) == {"database": "ended", "spool": "ended", "dead": "continues",
+                          "damaged": "started"}
+    for path in spool.iterdir():
+        path.unlink()
+    assert news(0) == {"damaged": "ended"}
+
+
+def test_every_documented_kind_is_provoked_here():
+    table = (PROJECT / "docs/monitoring.md").read_text().partition("## Alerts")[0]
+    kinds = re.findall(r"`(\w+)`", "".join(re.findall(r"^\|[^|]*", table, re.M)))
+    code = re.findall(r'\] = \{ "(\w+)"', (PROJECT / "src/health/trouble.c").read_text())
+    assert sorted(kinds) == sorted(code)
+    assert all(any(kind in name.split("_") for name in globals()) for kind in kinds)
+
+
+def test_both_channels_get_the_lines_and_the_output_does_not(site, listen):
+    chat = listen()
+    open_shop(site, FAILING, alert_exec="cat >>alerts.txt", alert_url=chat.url, sweep_every="1s")
+    sweeper = site.start("sweep", "--for", "forever")
+    send(site, event())
+    wait_until(lambda: chat.requests)
+    mend_dead(site)
+    wait_until(lambda: len(chat.requests) == 2)
+    assert sweeper.stop() == 0 and sweeper.stdout == ""
+    bodies = [json.loads(request.body) for request in chat.requests]
+    lines = [body["text"] for body in bodies]
+    assert lines == [body["content"] for body in bodies]
+    assert site.read("alerts.txt") == "".join(lines)
+    assert "".join(lines) in (PROJECT / "docs/monitoring.md").read_text()
+
+
+@pytest.mark.parametrize("channel", ["alert_exec", "alert_url"])
+def test_a_failing_channel_does_not_swallow_an_alert(site, listen, channel):
+    broken = {"alert_exec": "no-such-mailer", "alert_url": listen(lambda request: 500).url}
+    open_shop(site, FAILING, **{channel: broken[channel]})
+    send(site, event())
+    sweep = site.run("sweep")
+    assert sweep.stdout.startswith("Trouble: route orders") and channel in sweep.stderr
+
+
+def test_health_and_check_fail_when_the_sweep_or_the_database_has_stopped(site):
+    def verdict():
+        page, check = Visitor(site).get("health"), site.run("status", "--check", status=None)
+        assert page.html in ("ok\n", "failing\n") and check.stdout.count("\n") == 1
+        return page.status, check.returncode, check.stdout.split()[1]
+
+    def swept(ago):
+        site.sql("UPDATE hookwell.heartbeat SET beat_at = now() - %s::interval", ago)
+        return verdict()
+
+    fine, failing = (200, 0, "OK"), (503, 2, "CRITICAL")
+    open_shop(site, FAILING, sweep_every="15m")
+    assert verdict() == failing
+    site.run("sweep")
+    assert [verdict(), swept("44 minutes"), swept("46 minutes")] == [fine, fine, failing]
+    send(site, event())
+    site.run("sweep")
+    assert verdict() == (200, 1, "WARNING")
+    assert Visitor(site).request("HEAD", "health").status == 200
+    site.postgres.stop()
+    assert verdict() == failing
+    site.configure("nonsense")
+    assert site.run("status", "--check", status=3).stdout.startswith("HOOKWELL UNKNOWN - ")
+    assert Visitor(site).get("health").status == 503
+
+
+def test_metrics_need_the_token_and_pass_promtool(site, listen):
+    def ask(authorization):
+        return Visitor(site).request("GET", "metrics", headers={"Authorization": authorization})
+
+    def scrape():
+        text = ask(f"Bearer {METRICS_TOKEN}").html
+        subprocess.run([find_program("promtool"), "check", "metrics"], input=text, text=True,
+                       check=True)
+        return set(re.findall(r"^hookwell_(.*)", text, re.M))
+
+    open_console(site, f"[route orders]\nsource = pay\n{FAILING}")
+    site.serve()
+    assert {ask(wrong).status for wrong in ("", "Bearer", "Bearer x", METRICS_TOKEN)} == {401}
+    assert ask(f"bearer {METRICS_TOKEN}").status == 200
+    assert 'troubles{kind="sweep"} 1' in scrape()
+
+    send(site, event(), event())
+    site.send("pay", event(), secret="another")
+    site.run("sweep")
+    site.run("endpoint", "add", listen().url)
+    site.run("emit", "order.paid", "{}")
+    counted = {'received_events_total{source="pay"} 2', 'refused_requests_total{source="pay"} 1',
+               "failed_attempts_total 2", 'dead_deliveries{route="orders"} 2'}
+    assert counted | {'troubles{kind="dead"} 1', 'due_deliveries{route="@"} 1'} <= scrape()
+    site.sql("UPDATE hookwell.event SET received_at = now() - interval '1 minute'")
+    site.run("sweep")  # which tallies them
+    assert counted <= scrape()
+
+    site.postgres.stop()
+    send(site, event())
+    assert {'troubles{kind="database"} 1', "spooled_requests 1"} <= scrape()

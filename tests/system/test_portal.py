@@ -1,0 +1,137 @@
+"""The customers' portal. Every URL here is a listener of the test's own."""
+import hmac
+import json
+import re
+import subprocess
+import time
+import urllib.parse
+
+import pytest
+
+from harness import sdk
+from harness.console import PORTAL_SECRET, Visitor, customer, doors, open_console, operator
+from harness.machine import find_program
+from harness.shop import event, send, states
+from harness.webservers import PROJECT
+
+
+@pytest.fixture
+def portal(site):
+    open_console(site, "[route orders]\nsource = pay\nexec = true", "portal_endpoints = 2")
+    site.serve()
+    return site
+
+
+def signed(consumer, expires, secret=PORTAL_SECRET):
+    mac = hmac.digest(secret.encode(), f"{expires}.{consumer}".encode(), "sha256")
+    return {"consumer": consumer, "expires": expires, "signature": mac.hex()}
+
+
+def test_a_consumer_reaches_nothing_of_anothers_by_changing_an_id(portal, listen):
+    url = listen().url
+    for owner in (["--consumer", "acme"], ["--consumer", "Acme"], []):
+        path = "ours" if "acme" in owner else "theirs"
+        portal.run("endpoint", "add", f"{url}/{path}", *owner)
+        portal.run("emit", f"{path}.paid", "{}", *owner)
+    send(portal, event(type="theirs.received") | {"account": "acme"})
+    portal.run("sweep")
+    everything = ("SELECT e::text FROM hookwell.endpoint e UNION ALL SELECT d::text"
+                  " FROM hookwell.deliveries d UNION ALL SELECT id::text FROM hookwell.events")
+    before = portal.sql(everything)
+    acme = customer(portal, "acme")
+
+    for door in doors("CONSUMER"):
+        if door.method == "GET":
+            assert "ours" in acme.get(door.name, id=1).text
+        for id, lane in ((2, "@2"), (3, "@3"), (4, "orders"), (2, "@1"), (99, "@1")):
+            if door.method == "GET":
+                assert "theirs" not in acme.get(door.name, id=id, after=id).html, door
+            else:
+                page = acme.post(door.name, id=id, lane=lane, url=url, consumer="Acme")
+                assert page.status == 404, door
+    for lane in ("@2", "@3", "@", "orders", None):
+        assert acme.post("portal-resend", id=1, lane=lane).status == 404
+    for door in doors("CONSUMER"):
+        for id in (None, 0, -1, "2 OR true", "9" * 30) if door.method == "POST" else ():
+            assert acme.post(door.name, id=id, lane="@2").status in (400, 404), door
+    assert portal.sql(everything) == before
+
+
+def test_a_changed_or_expired_link_opens_nothing(portal):
+    later = int(time.time()) + 600
+    good = signed("1.acme", later)
+    cookie = Visitor(portal).get("portal", **good).headers["Set-Cookie"]
+    assert int(re.search(r"Max-Age=(\d+); HttpOnly; SameSite=Lax$", cookie)[1]) <= 600
+
+    for bad in (good | {"consumer": "other"}, good | {"expires": later + 1},
+                good | {"signature": ""},
+                good | {"signature": good["signature"][:32]},
+                good | {"consumer": "acme", "expires": f"{later}.1"}, {"consumer": "1.acme"},
+                signed("acme", later - 601), signed("acme", later, "another"), signed("", later)):
+        page = Visitor(portal).get("portal", **bad)
+        assert page.status == 403 and not page.headers["Set-Cookie"], bad
+        as_cookie = Visitor(portal, hookwell_portal=urllib.parse.urlencode(bad))
+        assert as_cookie.get("portal").status == 403, bad
+
+    cut_short = urllib.parse.urlencode(good | {"consumer": "1.acme\0x"})
+    assert Visitor(portal, hookwell_portal=cut_short).get("portal").status == 403
+
+    acme = customer(portal, "acme")
+    assert acme.get("portal", consumer="other").status == 403
+    portal.write(portal.config, portal.config.read_text().replace(PORTAL_SECRET, "x" * 32))
+    assert acme.get("portal").status == 403
+
+
+def test_the_recipe_in_the_docs_makes_a_link(portal):
+    recipe = re.search(r"```php\n(.*?)```", (PROJECT / "docs/console.md").read_text(), re.S)[1]
+    consumer = "Müller & Söhne; a+b=c/7"
+    link = subprocess.run(
+        [find_program("php"), "-r", f"[, $consumer, $portal_secret, $console_url] = $argv; {recipe}"
+         "echo $link;", consumer, PORTAL_SECRET, f"{portal.url}/console"],
+        check=True, stdout=subprocess.PIPE, text=True).stdout
+    assert consumer in Visitor(portal).follow(link).get("portal").text
+
+
+def test_a_link_must_last_a_while_and_end(portal):
+    for duration in ("0s", "forever"):
+        assert "--for" in portal.run("portal-link", "acme", "--for", duration, status=2).stderr
+    Visitor(portal).follow(portal.json("portal-link", "acme", "--for", "365d")["url"])
+
+
+def test_a_customer_looks_after_endpoints_up_to_the_quota(portal, listen):
+    first, second = listen(), listen()
+    acme = customer(portal, "acme")
+    secret = re.search(r'class="secret">(.*?)<', acme.post("portal-save", url=first.url).html)[1]
+    assert acme.post("portal-save", url=second.url).status == 200
+    assert "You can have 2 endpoints" in acme.post("portal-save", url=second.url).text
+    assert customer(portal, "other").post("portal-save", url=second.url).status == 200
+    assert acme.post("portal-save", id=1, url="not a URL").status == 400
+    assert acme.post("portal-save", id=1, url=f"{first.url}/new", types="a.*, b").status == 303
+    assert portal.sql("SELECT url, types FROM hookwell.endpoints WHERE id = 1") == [
+        (f"{first.url}/new", ["a.*", "b"])]
+    assert secret not in acme.get("portal").html
+
+    acme.post("portal-disable", id=1)
+    message = acme.post("portal-test", id=1).headers["Location"]
+    portal.run("sweep")
+    assert states(portal) == ["pending"]
+    acme.post("portal-enable", id=1)
+    portal.run("sweep")
+    (request,) = first.requests
+    assert json.loads(request.body)["type"] == "webhook.test" and not second.requests
+    assert sdk.verifies("standard-webhooks", secret, request)
+    assert "HTTP 200" in acme.get(message).text
+
+    acme.post("portal-remove", id=1)
+    acme.post("portal-resend", id=1, lane="@1")
+    portal.run("sweep")
+    assert len(first.requests) == 1
+    assert acme.post("portal-save", url=first.url).status == 200
+
+    boss = operator(portal)
+    for action, enabled in (("disable", False), ("enable", True)):
+        boss.post(action, id=2)
+        assert portal.value("SELECT enabled FROM hookwell.endpoints WHERE id = 2") == enabled
+
+    portal.write(portal.config, portal.config.read_text().replace("allow_networks", "#"))
+    assert "refused" in acme.post("portal-save", id=2, url=first.url).text
