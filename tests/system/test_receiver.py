@@ -35,7 +35,8 @@ def site(site):
 @pytest.fixture
 def receiver(site):
     """The process of a threaded receiver."""
-    return site.serve("apache-proxy-fcgi").processes[0]
+    server = site.serve("apache-proxy-fcgi")
+    return next(process for process in server.processes if str(server.receiver) in process.command)
 
 
 def connect(site):
