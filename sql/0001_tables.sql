@@ -43,9 +43,13 @@ CREATE INDEX event_by_consumer ON hookwell.event (account, id) WHERE origin = 'e
 CREATE INDEX event_recovered ON hookwell.event (id) WHERE origin = 'reconcile';
 CREATE INDEX event_by_age ON hookwell.event (source, pruned, received_at, id);
 
+-- A body that fits the page stays there, compressed: moving it out costs a second table and index.
+ALTER TABLE hookwell.event ALTER body SET STORAGE MAIN, ALTER headers SET STORAGE MAIN;
+
 DO $$
 BEGIN
-    EXECUTE 'ALTER TABLE hookwell.event ALTER body SET COMPRESSION lz4';
+    EXECUTE 'ALTER TABLE hookwell.event ALTER body SET COMPRESSION lz4,
+                                        ALTER headers SET COMPRESSION lz4';
 EXCEPTION WHEN syntax_error OR feature_not_supported THEN
     NULL; -- before PostgreSQL 14, or built without lz4
 END $$;

@@ -10,6 +10,27 @@ struct arena_block {
     struct arena_block *next;
 };
 
+/* A piece of a shared block has a header of the same size, and this in place of `next`. */
+static struct arena_block is_piece;
+
+struct piece {
+    _Alignas(max_align_t) size_t size;
+    const struct arena_block *mark;
+};
+
+#ifdef __SANITIZE_ADDRESS__
+#define LARGEST_PIECE 0
+#elif defined(__has_feature)
+#define LARGEST_PIECE (__has_feature(address_sanitizer) ? 0 : 512)
+#else
+#define LARGEST_PIECE 512
+#endif
+
+enum {
+    FIRST_SHARED_BLOCK = 1000, /* what malloc serves without a lock */
+    SHARED_BLOCK = 4000,
+};
+
 static _Noreturn void out_of_memory(void)
 {
     fputs("hookwell: out of memory\n", stderr);
@@ -30,6 +51,7 @@ void arena_cleanup(struct arena *arena)
         arena->blocks = block->next;
         free(block);
     }
+    *arena = (struct arena){ 0 };
 }
 
 struct arena *arena_new(void)
@@ -46,7 +68,7 @@ void arena_delete(struct arena *arena)
     arena_cleanup(&last);
 }
 
-void *arena_resize(struct arena *arena, void *memory, size_t size)
+static void *resize_block(struct arena *arena, void *memory, size_t size)
 {
     struct arena_block *block = memory ? (struct arena_block *)memory - 1 : NULL;
     struct arena_block *previous = block ? block->previous : NULL;
@@ -64,6 +86,39 @@ void *arena_resize(struct arena *arena, void *memory, size_t size)
     if (next)
         next->previous = block;
     return block + 1;
+}
+
+static void *cut_piece(struct arena *arena, size_t size)
+{
+    const size_t taken =
+        (size + 2 * sizeof(struct piece) - 1) / sizeof(struct piece) * sizeof(struct piece);
+
+    if (taken > arena->spare_size) {
+        arena->spare_size = arena->spare ? SHARED_BLOCK : FIRST_SHARED_BLOCK;
+        arena->spare = resize_block(arena, NULL, arena->spare_size);
+    }
+
+    struct piece *piece = (struct piece *)(void *)arena->spare;
+    *piece = (struct piece){ size, &is_piece };
+    arena->spare += taken;
+    arena->spare_size -= taken;
+    return piece + 1;
+}
+
+void *arena_resize(struct arena *arena, void *memory, size_t size)
+{
+    struct piece old = { 0 };
+
+    if (memory)
+        memcpy(&old, (const char *)memory - sizeof old, sizeof old);
+    if (memory && old.mark != &is_piece)
+        return resize_block(arena, memory, size);
+    if (memory && size <= old.size)
+        return memory;
+
+    void *fresh =
+        size && size <= LARGEST_PIECE ? cut_piece(arena, size) : resize_block(arena, NULL, size);
+    return memory ? memcpy(fresh, memory, old.size) : fresh;
 }
 
 void *arena_alloc(struct arena *arena, size_t count, size_t size)
@@ -96,12 +151,22 @@ char *arena_strdup(struct arena *arena, const char *text)
 
 char *arena_vprintf(struct arena *arena, const char *format, va_list arguments)
 {
-    char *text = NULL;
-    if (vasprintf(&text, format, arguments) < 0)
+    char small[256];
+    va_list again;
+
+    va_copy(again, arguments);
+    const int len = vsnprintf(small, sizeof small, format, arguments);
+    if (len < 0)
         out_of_memory();
-    char *copy = arena_strdup(arena, text);
-    free(text);
-    return copy;
+
+    const size_t size = (size_t)len + 1;
+    char *text = arena_resize(arena, NULL, size);
+    if (size <= sizeof small)
+        memcpy(text, small, size);
+    else
+        vsnprintf(text, size, format, again);
+    va_end(again);
+    return text;
 }
 
 char *arena_printf(struct arena *arena, const char *format, ...)

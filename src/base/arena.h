@@ -1,7 +1,8 @@
 /* arena.h - memory that belongs to a scope and is freed in one call.
  *
  * A function that takes an arena returns memory in it. Allocation never fails: exhausted
- * memory aborts. Each block is its own malloc, so AddressSanitizer still sees overruns. */
+ * memory aborts. Small pieces are cut from shared blocks, except under AddressSanitizer, which
+ * could not see an overrun then. */
 #pragma once
 
 #include "base/macros.h"
@@ -12,6 +13,8 @@
 
 struct arena {
     struct arena_block *blocks;
+    char *spare; /* what is left of the newest shared block */
+    size_t spare_size;
 };
 
 /* Frees every block. The arena can be used again. */

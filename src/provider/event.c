@@ -8,7 +8,8 @@
 #include <string.h>
 #include <strings.h>
 
-/* By name, because proxies and applications invent credential headers of their own. */
+/* By its name in lower case, because proxies and applications invent credential headers of their
+ * own. */
 static bool is_credential(const char *name)
 {
     static const char *const words[] = {
@@ -16,10 +17,10 @@ static bool is_credential(const char *name)
         "apikey",        "-auth",  "access-key", "jwt",      "credential",
     };
 
-    if (strcasestr(name, "idempotency") || strcasecmp(name, "paypal-auth-algo") == 0)
+    if (strstr(name, "idempotency") || strcmp(name, "paypal-auth-algo") == 0)
         return false;
     for (size_t i = 0; i < COUNT_OF(words); i++)
-        if (strcasestr(name, words[i]))
+        if (strstr(name, words[i]))
             return true;
     return false;
 }
@@ -32,10 +33,10 @@ const char *event_pack_headers(struct arena *arena, const struct http_headers *h
     json_open_object(json, NULL);
     for (size_t i = 0; i < headers->count; i++) {
         const struct http_header *header = &headers->items[i];
-        if (is_credential(header->name) && !text_has_word(spared, header->name))
+        const struct bytes name = bytes_lower(arena, bytes_of(header->name));
+        if (is_credential(name.data) && !text_has_word(spared, header->name))
             continue;
-        json_put_text(json,
-                      text_escape(arena, bytes_lower(arena, bytes_of(header->name)), TEXT_ASCII),
+        json_put_text(json, text_escape(arena, name, TEXT_ASCII),
                       text_escape(arena, bytes_of(header->value), TEXT_ASCII));
     }
     json_close_object(json);

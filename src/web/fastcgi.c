@@ -114,6 +114,9 @@ static void serve(FCGX_Request *request)
     put(request->out, output.head);
     put(request->out, output.body);
     arena_cleanup(&arena); /* the body no longer counts as in flight, and finishing may be slow */
+    /* With nothing left unread, closing need not wait for the web server to close first. */
+    if (input.exhausted && FCGX_GetChar(request->in) == EOF)
+        FCGX_Detach(request);
     FCGX_Finish_r(request);
     if (pool.application->answered)
         pool.application->answered();

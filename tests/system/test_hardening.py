@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 RECEIVER = "libexec/hookwell/hookwell-receiver"
-each_program = pytest.mark.parametrize("program", ["bin/hookwell", RECEIVER])
+each_program = pytest.mark.parametrize("program", [
+    "bin/hookwell", RECEIVER, "libexec/hookwell/hookwell-console"])
 
 
 def inspect(program, *command):
