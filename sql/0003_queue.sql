@@ -81,7 +81,7 @@ BEGIN
           FROM unnest(verdicts) verdict WHERE verdict IN ('retry', 'dead', 'lost')
             ON CONFLICT (hour, source) DO UPDATE SET failed = old.failed + excluded.failed;
     END IF;
-    IF objects IS NOT NULL THEN
+    IF objects IS NOT NULL AND EXISTS (SELECT FROM hookwell.work WHERE parked AND lane = ANY (lanes)) THEN
         UPDATE hookwell.work SET parked = false
          WHERE id = ANY (ARRAY(SELECT next.id
                                  FROM unnest(lanes, objects) freed (lane, object),

@@ -12,6 +12,8 @@ enum {
 };
 
 #define QUICK_BATCH (100 * MILLISECOND)
+#define JUST_STARTED (20 * MILLISECOND)
+#define GATHERING (2 * MILLISECOND)
 
 static struct pace *pace_of(struct crew *crew, const struct route *route)
 {
@@ -43,6 +45,7 @@ static void dismiss(struct crew *crew, struct job *job)
     if (job->route->sql)
         adjust_pace(crew, job);
     results_add_ended(&crew->results, job);
+    crew->news_at = crew->has_news ? crew->news_at : clock_monotonic();
     crew->has_news = true;
     config_cleanup(&job->config);
     arena_delete(job->claim->arena);
@@ -107,6 +110,16 @@ void crew_advance(struct crew *crew)
     pool_trim(&crew->workshop.pool);
 }
 
+usec crew_next_turn(const struct crew *crew)
+{
+    for (size_t i = 0; crew->has_news && i < crew->jobs.count; i++) {
+        const struct job *job = crew->jobs.items[i];
+        if (!job->route->sql && job->started > crew->news_at - JUST_STARTED)
+            return crew->news_at + GATHERING;
+    }
+    return crew->has_news ? 0 : NEVER;
+}
+
 void crew_watch(const struct crew *crew, struct waiting *waiting)
 {
     for (size_t i = 0; i < crew->jobs.count; i++) {
@@ -160,17 +173,21 @@ static struct lane_offer offer_for(struct crew *crew, const struct config *confi
     struct lane_offer offer = {
         .lane = route->name,
         .concurrency = route->concurrency,
-        .room = batches ? 1 : route->concurrency,
+        .room = route->concurrency,
         .batch = batches ? pace_of(crew, route)->batch : 1,
         .max_tries = (int)route->retry.count + 1,
     };
 
-    /* A quick function gains more from one batch than from several connections. */
-    for (size_t i = 0; batches && i < crew->jobs.count; i++) {
+    if (!batches)
+        return offer;
+
+    /* A quick function gains more from one batch than from several connections. In a backlog, the
+     * next is claimed while one runs. */
+    offer.room = offer.batch == LARGEST_BATCH ? 2 : 1;
+    for (size_t i = 0; i < crew->jobs.count && offer.room; i++) {
         const struct job *job = crew->jobs.items[i];
-        if (strcmp(job->claim->lane, route->name) == 0 &&
-            clock_monotonic() < job->started + POOL_PATIENCE)
-            offer.room = 0;
+        offer.room -= strcmp(job->claim->lane, route->name) == 0 &&
+                      clock_monotonic() < job->started + POOL_PATIENCE;
     }
     return offer;
 }

@@ -21,8 +21,9 @@ struct crew {
     } paces;
     usec lease;
     usec renewed_at; /* monotonic; every lease in hand lasts `lease` from then */
-    bool has_news;   /* a job has ended since the last turn */
-    bool warned;     /* that jobs cannot start */
+    usec news_at;
+    bool has_news; /* a job has ended since the last turn */
+    bool warned;   /* that jobs cannot start */
 };
 
 void crew_init(struct crew *crew, struct db *db, bool verbose);
@@ -30,6 +31,10 @@ void crew_init(struct crew *crew, struct db *db, bool verbose);
 /* Renews the leases if it is time, records results, and if `claiming` starts what is due. */
 MUST_USE bool crew_turn(struct crew *crew, const struct config *config, bool claiming,
                         struct error *err);
+
+/* When the news is worth a turn, or NEVER. A turn costs about the same for one result as for many,
+ * so it waits a moment for jobs that have only just started. */
+usec crew_next_turn(const struct crew *crew);
 
 void crew_watch(const struct crew *crew, struct waiting *waiting);
 void crew_advance(struct crew *crew);

@@ -143,6 +143,15 @@ static bool has_news(const struct sweep *sweep)
     return !sweep->failing && (sweep->crew.has_news || sweep->reconciler.has_news);
 }
 
+static usec turn_due_at(const struct sweep *sweep)
+{
+    if (sweep->failing)
+        return sweep->next_turn;
+    return sweep->reconciler.has_news
+               ? 0
+               : clock_earlier(sweep->next_turn, crew_next_turn(&sweep->crew));
+}
+
 static bool has_nothing_to_claim(const struct sweep *sweep)
 {
     if (sweep->options->duration)
@@ -185,10 +194,8 @@ static bool is_over(const struct sweep *sweep)
 static void sleep_until_needed(struct sweep *sweep)
 {
     AUTO(arena) struct arena arena = { 0 };
-    struct waiting waiting = { .arena = &arena, .deadline = sweep->next_turn };
+    struct waiting waiting = { .arena = &arena, .deadline = turn_due_at(sweep) };
 
-    if (has_news(sweep))
-        waiting_until(&waiting, 0);
     signals_watch(&waiting);
     crew_watch(&sweep->crew, &waiting);
     net_wait(&sweep->crew.workshop.net, &waiting);
@@ -206,10 +213,11 @@ static void loop(struct sweep *sweep)
         if (clock_monotonic() >= sweep->interrupt_at)
             crew_interrupt(&sweep->crew);
         const bool had_news = has_news(sweep);
-        if (clock_monotonic() >= sweep->next_turn || had_news)
+        if (clock_monotonic() >= turn_due_at(sweep)) {
             take_turn(sweep);
-        if (had_news)
-            finish_backlog(sweep);
+            if (had_news)
+                finish_backlog(sweep);
+        }
         if (sweep->lock >= 0 && has_nothing_to_claim(sweep))
             make_way(sweep);
         if (is_over(sweep))
