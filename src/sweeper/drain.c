@@ -71,7 +71,7 @@ static bool store_batch(struct drain *drain, const struct config *config, struct
             bytes += events.items[i].body.len;
     }
 
-    if (!store_in_slices(db, &events, err)) {
+    if (read.count && !store_in_slices(db, &events, err)) {
         if (err->kind != ERR_PERMANENT)
             return false;
         if (read.count > 1) /* one of them is at fault */

@@ -60,8 +60,8 @@ def sql(postgres, options):
     with Hookwell(postgres) as ours, Contender(postgres) as theirs:
         rates = medians(options, {
             "Hookwell": lambda: fresh_drain(ours, 30_000),
-            "Graphile Worker": lambda: rival("default", 10_000),
-            "SKIP LOCKED loop": lambda: rival("loop", 10_000),
+            "Graphile Worker": lambda: rival("default", 6_000),
+            "SKIP LOCKED loop": lambda: rival("loop", 6_000),
             "Graphile batched": lambda: rival("batched", 30_000)})
     report("sql route", "; ".join(f"{name} {rate:.0f}/s ({rates['Hookwell'] / rate:.2f}x)"
                                   for name, rate in rates.items()))
@@ -72,17 +72,17 @@ def snapshot(postgres, options):
         site.empty()
         with contextlib.closing(psycopg2.connect(site.database_url)) as holder:
             holder.cursor().execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SELECT 1")
-            store(site, 100_000)
-            return drain_rate(site, 100_000)
+            store(site, 50_000)
+            return drain_rate(site, 50_000)
 
     with Hookwell(postgres) as site:
         rates = medians(options, {"held": under_snapshot,
-                                  "free": lambda: fresh_drain(site, 100_000)})
-    report("100,000 under an old snapshot", f"{rates['held']:.0f}/s; without {rates['free']:.0f}/s")
+                                  "free": lambda: fresh_drain(site, 50_000)})
+    report("50,000 under an old snapshot", f"{rates['held']:.0f}/s; without {rates['free']:.0f}/s")
 
 
 def command(postgres, options):
-    count = 3000
+    count = 2000
 
     def xargs():
         return count / seconds_of(lambda: subprocess.run(
@@ -97,7 +97,7 @@ def command(postgres, options):
 
 
 def sender(postgres, options):
-    count = 15_000
+    count = 10_000
 
     def send(concurrency):
         site.configure(f"{SOURCES}[sender]\nallow_http = yes\nallow_networks = 127.0.0.1\n"

@@ -6,10 +6,11 @@ import time
 from pathlib import Path
 
 
-def medians(options, trials):
+def medians(options, trials, before_round=lambda: None):
     """Runs each of `trials` in turn, round after round. A tuple's members are taken apart."""
     results = {name: [] for name in trials}
     for _ in range(options.rounds):
+        before_round()
         for name, trial in trials.items():
             results[name].append(trial())
     return {name: type(runs[0])(*map(statistics.median, zip(*runs)))

@@ -30,12 +30,16 @@ def trial(contender, requests, options, empties=True):
 
 
 def race(title, contenders, provider, size, options):
-    requests = load.prepare(contenders["Hookwell"].folder / "requests", provider, size,
-                            options.seconds)
+    def new_ids():
+        """For each round: a request that outlasts its run must not make a later one a repeat."""
+        load.prepare(requests, provider, size, options.seconds)
+
+    requests = contenders["Hookwell"].folder / "requests"
+    new_ids()
     for contender in contenders.values():  # to start its processes and connections
         load.send(contender.port.number, requests, 1)
     results = medians(options, {name: trial(contender, requests, options)
-                                for name, contender in contenders.items()})
+                                for name, contender in contenders.items()}, new_ids)
     report(f"{title}, {provider}, {size // 1000} kB", "; ".join(
         f"{name} {run.rate:.0f}/s, p99 {run.p99_ms:.1f} ms"
         f" ({results['Hookwell'].rate / run.rate:.2f}x)" for name, run in results.items()))

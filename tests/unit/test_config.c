@@ -96,8 +96,7 @@ START_TEST(settings_replace_their_defaults)
     const struct route *route = config_route(config, "a");
 
     ck_assert_str_eq(config->state_dir, "/site/var");
-    ck_assert_str_eq(config_source(config, "pay")->verifier.url,
-                     "https://example.com/hooks/pay");
+    ck_assert_str_eq(config_source(config, "pay")->verifier.url, "https://example.com/hooks/pay");
     ck_assert_uint_eq(route->retry.count, 2);
     ck_assert_int_eq(route->retry.items[1], 2 * MINUTE);
     ck_assert_int_eq(route->stale, STALE_SKIP);
