@@ -44,7 +44,11 @@ CREATE INDEX event_recovered ON hookwell.event (id) WHERE origin = 'reconcile';
 CREATE INDEX event_by_age ON hookwell.event (source, pruned, received_at, id);
 
 -- A body that fits the page stays there, compressed: moving it out costs a second table and index.
-ALTER TABLE hookwell.event ALTER body SET STORAGE MAIN, ALTER headers SET STORAGE MAIN;
+-- The names need the same setting, or they would be moved out in its place.
+ALTER TABLE hookwell.event
+    ALTER body SET STORAGE MAIN, ALTER headers SET STORAGE MAIN, ALTER query SET STORAGE MAIN,
+    ALTER source SET STORAGE MAIN, ALTER event_id SET STORAGE MAIN, ALTER type SET STORAGE MAIN,
+    ALTER account SET STORAGE MAIN, ALTER object SET STORAGE MAIN;
 
 DO $$
 BEGIN

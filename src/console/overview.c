@@ -5,14 +5,10 @@
 
 #include <string.h>
 
-enum {
-    COUNT_CAP = 10000
-};
-
 static const char *format_capped(const struct page *page, int64_t count)
 {
-    return count < COUNT_CAP ? format_count(page, count)
-                             : arena_printf(page->arena, "%s+", format_count(page, count));
+    return count < HEALTH_QUICK_CAP ? format_count(page, count)
+                                    : arena_printf(page->arena, "%s+", format_count(page, count));
 }
 
 static void show_troubles(struct page *page, const struct health *health)
@@ -198,7 +194,8 @@ static void show_routes(struct page *page, const struct health *health)
 
 bool page_overview(struct page *page, struct error *err)
 {
-    const struct health health = health_examine(page->arena, page->config, page->db, COUNT_CAP);
+    const struct health health =
+        health_examine(page->arena, page->config, page->db, HEALTH_QUICK_CAP);
 
     (void)err;
     layout_open(page, "Overview", "./");

@@ -41,6 +41,10 @@ struct health {
     } troubles;
 };
 
+enum {
+    HEALTH_QUICK_CAP = 10000
+};
+
 /* See figures_read() for `cap`. */
 struct health health_examine(struct arena *arena, const struct config *config, struct db *db,
                              int cap);

@@ -4,7 +4,6 @@
 
 #include "base/encoding.h"
 #include "base/keys.h"
-#include "base/text.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "base/log.h"
-#include "base/program.h"
 #include "config/watch.h"
 #include "state/folder.h"
 

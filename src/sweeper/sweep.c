@@ -109,16 +109,13 @@ static bool has_chores(const struct sweep *sweep)
 
 static void raise_alerts(struct sweep *sweep)
 {
-    enum {
-        COUNT_CAP = 10000
-    };
     AUTO(arena) struct arena arena = { 0 };
 
     if (sweep->options->woken) /* nobody reads its output */
         return;
     const struct health health =
         sweep->failing ? health_without_database(&arena, sweep->config, &sweep->failure)
-                       : health_examine(&arena, sweep->config, sweep->db, COUNT_CAP);
+                       : health_examine(&arena, sweep->config, sweep->db, HEALTH_QUICK_CAP);
 
     sweep->failure_is_old_news = alerts_announce(sweep->config, &health);
     sweep->next_alerts = clock_monotonic() + sweep->config->sweep_every;

@@ -117,6 +117,8 @@ static void serve(FCGX_Request *request)
     /* With nothing left unread, closing need not wait for the web server to close first. */
     if (input.exhausted && FCGX_GetChar(request->in) == EOF)
         FCGX_Detach(request);
+    else
+        FCGX_Attach(request);
     FCGX_Finish_r(request);
     if (pool.application->answered)
         pool.application->answered();

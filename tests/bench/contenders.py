@@ -32,8 +32,11 @@ class Contender(Site):
 
     def timed_sweep(self):
         """Waits without polling, which would round the time up."""
-        return seconds_of(lambda: os.waitid(os.P_PID, self.start("sweep").pid,
-                                            os.WEXITED | os.WNOWAIT))
+        def sweep():
+            if os.waitid(os.P_PID, self.start("sweep").pid, os.WEXITED | os.WNOWAIT).si_status:
+                raise RuntimeError(self._processes[-1])
+
+        return seconds_of(sweep)
 
     def behind_lighttpd(self, configuration):
         self.server = Lighttpd(self, configuration)
@@ -43,7 +46,9 @@ class Contender(Site):
     def make_inbox(self):
         self.table = "inbox"
         self.sql("CREATE TABLE inbox (id bigserial PRIMARY KEY, event_id text UNIQUE, body bytea,"
-                 "                    received_at timestamptz DEFAULT now(), done_at timestamptz)")
+                 "                    received_at timestamptz DEFAULT now(), done_at timestamptz);"
+                 "ALTER TABLE inbox ALTER body SET COMPRESSION lz4, ALTER body SET STORAGE MAIN,"
+                 "                  ALTER event_id SET STORAGE MAIN")
 
     def rows(self):
         return self.value(f"SELECT count(*) FROM {self.table}")

@@ -59,10 +59,10 @@ def sql(postgres, options):
 
     with Hookwell(postgres) as ours, Contender(postgres) as theirs:
         rates = medians(options, {
-            "Hookwell": lambda: fresh_drain(ours, 30_000),
-            "Graphile Worker": lambda: rival("default", 6_000),
-            "SKIP LOCKED loop": lambda: rival("loop", 6_000),
-            "Graphile batched": lambda: rival("batched", 30_000)})
+            "Hookwell": lambda: fresh_drain(ours, 15_000),
+            "Graphile Worker": lambda: rival("default", 15_000),
+            "SKIP LOCKED loop": lambda: rival("loop", 15_000),
+            "Graphile batched": lambda: rival("batched", 15_000)})
     report("sql route", "; ".join(f"{name} {rate:.0f}/s ({rates['Hookwell'] / rate:.2f}x)"
                                   for name, rate in rates.items()))
 

@@ -9,10 +9,12 @@ from pathlib import Path
 def medians(options, trials, before_round=lambda: None):
     """Runs each of `trials` in turn, round after round. A tuple's members are taken apart."""
     results = {name: [] for name in trials}
+    names = list(trials)
     for _ in range(options.rounds):
         before_round()
-        for name, trial in trials.items():
-            results[name].append(trial())
+        for name in names:
+            results[name].append(trials[name]())
+        names.append(names.pop(0))  # so that none always runs first
     return {name: type(runs[0])(*map(statistics.median, zip(*runs)))
             if isinstance(runs[0], tuple) else statistics.median(runs)
             for name, runs in results.items()}

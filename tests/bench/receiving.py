@@ -1,8 +1,8 @@
 """Durable acknowledgements."""
 import contextlib
 import statistics
-import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import load
 from contenders import Ceiling, Hookwell, Node, Php, PhpCgi, Webhook
@@ -82,14 +82,14 @@ def cgi(postgres, options):
 def footprint_under(site, action):
     """The receiver's highest PSS, and the most connections that it has, during `action`."""
     (pid,) = site.server.receiver_pids()
-    worker = threading.Thread(target=action)
+    work = ThreadPoolExecutor(1).submit(action)
     samples = []
-    worker.start()
-    while worker.is_alive():
+    while not work.done():
         samples.append((pss_mb(pid), len(site.sql(
             "SELECT 1 FROM pg_stat_activity"
             " WHERE application_name = 'hookwell' AND datname = current_database()"))))
         time.sleep(0.2)
+    work.result()
     return tuple(map(max, zip(*samples)))
 
 

@@ -50,7 +50,7 @@ def compare(small, large, total, options):
     sweep_memory = [peak_mb(site) for site in (small, large)]
     received = medians(options, {site: lambda site=site: receive(site) for site in (small, large)})
     memory = [footprint_under(site, lambda: receive(site))[0] for site in (small, large)]
-    report(f"with {total:,} events and retries",
+    report(f"with {total:,} events and retries ({large.rows():,} events by the end)",
            f"receiving {received[large]:.0f}/s ({received[large] / received[small]:.2f}x of empty);"
            f" draining {drained[large]:.0f}/s ({drained[large] / drained[small]:.2f}x);"
            f" receiver {memory[1]:.1f} MB (empty {memory[0]:.1f});"

@@ -16,6 +16,7 @@ static void *serve(void *unused)
         while (FCGX_GetStr(body, sizeof body, request.in) > 0)
             continue;
         FCGX_PutS("Status: 204 No Content\r\n\r\n", request.out);
+        FCGX_Detach(&request); /* close without waiting for the web server */
         FCGX_Finish_r(&request);
     }
     return unused;
