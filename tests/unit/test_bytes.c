@@ -104,8 +104,29 @@ START_TEST(only_relative_paths_start_at_the_folder)
 }
 END_TEST
 
+/* Without AddressSanitizer these start as pieces of shared blocks, and outgrow them. */
+START_TEST(memory_keeps_its_content_as_it_and_its_neighbours_grow)
+{
+    char *runs[8] = { 0 };
+
+    for (size_t size = 1; size < 1200; size++) {
+        for (size_t i = 0; i < COUNT_OF(runs); i++) {
+            runs[i] = arena_resize(arena, runs[i], size);
+            runs[i][size - 1] = (char)(size + i);
+        }
+    }
+    for (size_t i = 0; i < COUNT_OF(runs); i++) {
+        size_t intact = 1;
+        while (intact < 1200 && runs[i][intact - 1] == (char)(intact + i))
+            intact++;
+        ck_assert_uint_eq(intact, 1200);
+    }
+}
+END_TEST
+
 void add_bytes_tests(TCase *tests)
 {
+    tcase_add_test(tests, memory_keeps_its_content_as_it_and_its_neighbours_grow);
     tcase_add_test(tests, absent_bytes_differ_from_empty_ones);
     tcase_add_test(tests, cutting_keeps_empty_fields);
     tcase_add_test(tests, a_number_is_digits_that_fit);
