@@ -1,5 +1,7 @@
 #include "store/event_row.h"
 
+#include "base/text.h"
+
 #include <string.h>
 
 struct stored_event row_event(struct row row)
@@ -67,6 +69,16 @@ static void add_search(struct statement *statement, const char *text)
     buffer_add_text(&statement->sql, "))");
 }
 
+/* The table itself, because through the view no index would serve. */
+static const char *deliveries_in(const char *state)
+{
+    if (text_has_word("running", state))
+        return "work WHERE token IS NOT NULL AND lease_until > now()";
+    if (text_has_word("pending", state))
+        return "work WHERE (token IS NULL OR lease_until <= now())";
+    return state ? "finished WHERE true" : "delivery WHERE true";
+}
+
 static void add_filter(struct statement *statement, const struct event_filter *filter)
 {
     if (filter->id)
@@ -88,10 +100,11 @@ static void add_filter(struct statement *statement, const struct event_filter *f
     if (filter->search)
         add_search(statement, filter->search);
     if (filter->lane || filter->state) {
-        buffer_add_text(&statement->sql,
-                        " AND id IN (SELECT event FROM hookwell.delivery WHERE true");
+        buffer_printf(&statement->sql, " AND id IN (SELECT event FROM hookwell.%s",
+                      deliveries_in(filter->state));
         add_clause(statement, "AND lane =", param_text(filter->lane));
-        add_clause(statement, "AND state =", param_text(filter->state));
+        if (!text_has_word("pending running", filter->state))
+            add_clause(statement, "AND state =", param_text(filter->state));
         buffer_add_text(&statement->sql, ")");
     }
 }

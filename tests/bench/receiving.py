@@ -52,6 +52,7 @@ def lighttpd(postgres, options):
         for provider in load.SIGNATURES:
             for size in (1000, 7000):
                 race("lighttpd", contenders, provider, size, options)
+                contenders.pop("webhook", None)  # its backlog of commands takes minutes
 
 
 def fcgid(postgres, options):

@@ -65,8 +65,6 @@ def time_pages(site, options):
         return seconds_of(get) * 1000
 
     site.run("password", input="for the benchmark")
-    site.sql("VACUUM ANALYZE")
-    site.run("sweep")
     login = site.request("POST", "console/login", b"password=for+the+benchmark")
     cookie = {"Cookie": login.headers["Set-Cookie"].partition(";")[0]}
     took = medians(options, {page: lambda page=page: milliseconds(page) for page in PAGES})
@@ -77,4 +75,9 @@ def scale(postgres, options):
     with Hookwell(postgres) as small, Hookwell(postgres) as large:
         for total in (100_000, 1_000_000):
             compare(small, large, total, options)
-        time_pages(large, options)
+
+
+def console(postgres, options):
+    with Hookwell(postgres) as site:
+        grow(site, 1_000_000)
+        time_pages(site, options)
