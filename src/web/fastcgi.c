@@ -169,14 +169,23 @@ static void start_worker(void)
 /* Ended threads keep their stacks until they are joined. */
 static void join_ended_workers(void)
 {
+    bool joined = false;
+
     pthread_mutex_lock(&pool.lock);
     for (size_t i = 0; i < COUNT_OF(pool.workers); i++) {
         if (pool.workers[i].state == WORKER_ENDED) {
             pthread_join(pool.workers[i].thread, NULL);
             pool.workers[i].state = WORKER_UNUSED;
+            joined = true;
         }
     }
     pthread_mutex_unlock(&pool.lock);
+#ifdef M_ARENA_MAX
+    if (joined)
+        malloc_trim(0); /* a burst is over */
+#else
+    (void)joined;
+#endif
 }
 
 static void change_accepting(int change)
