@@ -114,8 +114,12 @@ static void serve(FCGX_Request *request)
     put(request->out, output.head);
     put(request->out, output.body);
     arena_cleanup(&arena); /* the body no longer counts as in flight, and finishing may be slow */
-    /* With nothing left unread, closing need not wait for the web server to close first. */
-    if (input.exhausted && FCGX_GetChar(request->in) == EOF)
+    /* These send the answer, which must not wait for the record that ends the input. */
+    FCGX_FClose(request->err);
+    FCGX_FClose(request->out);
+    /* With nothing left unread, closing need not wait for the web server to close first. On a kept
+     * connection the read could swallow the next request. */
+    if (input.exhausted && !request->keepConnection && FCGX_GetChar(request->in) == EOF)
         FCGX_Detach(request);
     else
         FCGX_Attach(request);
