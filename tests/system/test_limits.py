@@ -74,13 +74,19 @@ def test_the_size_of_a_batch(site):
     assert count_events(site) == 10_000
 
 
+def take_room(connection, source, size):
+    """Sends more than the socket holds, so it returns only once the receiver has made the room."""
+    connection.begin(source, {}, size)
+    for _ in range(8):
+        connection.write(b"x" * 32 * KIB)
+
+
 @pytest.mark.parametrize("size, room", [(25 * MIB, 5), (256 * KIB + 1, 32)])
 def test_large_bodies_in_flight_leave_room_for_small_ones(site, size, room):
     large = b"x" * 4 * MIB
     with contextlib.ExitStack() as stack:
         for _ in range(room):
-            connection = stack.enter_context(connect(site))
-            connection.begin("github", {}, size)
+            take_room(stack.enter_context(connect(site)), "github", size)
         wait_until(lambda: site.send("github", large, secret="wrong").status == 503)
         for _ in range(150):  # more than there are threads
             with connect(site) as connection:
@@ -98,7 +104,7 @@ def test_a_body_that_is_parsed_to_find_its_signature_takes_more_room(site):
     site.configure("[source mail]\nprovider = mailgun\nsecret = $SECRET")
     with connect(site) as first, connect(site) as second:
         for connection in (first, second):
-            connection.begin("mail", {}, 5 * MIB)
+            take_room(connection, "mail", 5 * MIB)
         wait_until(lambda: site.post("mail", b"x" * 5 * MIB).status == 503)
 
 
