@@ -175,3 +175,14 @@ struct bytes bytes_join(struct arena *arena, const struct bytes_list *parts)
         buffer_add(&whole, parts->items[i]);
     return buffer_bytes(&whole);
 }
+
+struct bytes bytes_replace(struct arena *arena, struct bytes text, const char *old, const char *new)
+{
+    struct buffer out = { .arena = arena };
+
+    while (text.data) {
+        buffer_add(&out, bytes_cut(&text, old));
+        buffer_add_text(&out, text.data ? new : "");
+    }
+    return buffer_bytes(&out);
+}

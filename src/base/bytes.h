@@ -41,6 +41,9 @@ struct bytes bytes_cut(struct bytes *rest, const char *separator);
 /* Digits only: no sign, no space, no overflow. */
 MUST_USE bool bytes_to_number(struct bytes digits, int64_t *number);
 
+/* With each `old` made `new`. The result ends in a NUL. */
+struct bytes bytes_replace(struct arena *arena, struct bytes text, const char *old,
+                           const char *new);
 struct bytes bytes_join(struct arena *arena, const struct bytes_list *parts);
 
 /* A copy that ends in NUL; NULL for NO_BYTES. */

@@ -54,6 +54,11 @@ struct bytes crypto_hmac(struct arena *arena, enum digest digest, struct bytes k
     return (struct bytes){ (const char *)mac, len };
 }
 
+struct bytes crypto_hmac_sha256(struct arena *arena, struct bytes key, struct bytes message)
+{
+    return crypto_hmac(arena, DIGEST_SHA256, key, &(struct bytes_list){ &message, 1 });
+}
+
 bool crypto_equal(struct bytes a, struct bytes b)
 {
     return a.data && b.data && a.len == b.len && CRYPTO_memcmp(a.data, b.data, a.len) == 0;

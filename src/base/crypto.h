@@ -15,6 +15,8 @@ struct bytes crypto_sha256(struct arena *arena, struct bytes message);
 struct bytes crypto_hmac(struct arena *arena, enum digest digest, struct bytes key,
                          const struct bytes_list *parts);
 
+struct bytes crypto_hmac_sha256(struct arena *arena, struct bytes key, struct bytes message);
+
 /* The time taken depends on the lengths alone. */
 bool crypto_equal(struct bytes a, struct bytes b);
 

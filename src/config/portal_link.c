@@ -10,8 +10,7 @@ static struct bytes signature_of(struct arena *arena, const struct config *confi
 {
     struct bytes text =
         bytes_of(arena_printf(arena, "%" PRId64 ".%s", pass->expires / SECOND, pass->consumer));
-    return crypto_hmac(arena, DIGEST_SHA256, bytes_of(config->console.portal_secret),
-                       &(struct bytes_list){ &text, 1 });
+    return crypto_hmac_sha256(arena, bytes_of(config->console.portal_secret), text);
 }
 
 const char *portal_link_query(struct arena *arena, const struct config *config,

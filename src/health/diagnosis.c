@@ -73,18 +73,6 @@ static const char *other_source(const struct inquiry *inquiry)
     return NULL;
 }
 
-static struct bytes replaced(struct arena *arena, struct bytes text, const char *old,
-                             const char *new)
-{
-    struct buffer out = { .arena = arena };
-
-    while (text.data) {
-        buffer_add(&out, bytes_cut(&text, old));
-        buffer_add_text(&out, text.data ? new : "");
-    }
-    return buffer_bytes(&out);
-}
-
 static const char *white_space(const struct inquiry *inquiry)
 {
     static const char *const strays[] = { "%s\n", "%s ", "%s\r\n", "%s\t", " %s" };
@@ -95,7 +83,7 @@ static const char *white_space(const struct inquiry *inquiry)
         const char *secret = secrets->items[i];
         const char *trimmed = bytes_dup(arena, bytes_trim(bytes_of(secret)));
         const struct bytes joined =
-            replaced(arena, replaced(arena, bytes_of(secret), " ", ""), "\t", "");
+            bytes_replace(arena, bytes_replace(arena, bytes_of(secret), " ", ""), "\t", "");
         if (fits_secret(inquiry, trimmed) || fits_secret(inquiry, joined.data))
             return "our secret has stray white space; without it, the signature is right";
         if (fits_secret(inquiry,
@@ -144,7 +132,7 @@ static const char *changed_newline(const struct inquiry *inquiry)
     AUTO(arena) struct arena scratch = { 0 };
     const struct verifier *verifier = &inquiry->source->verifier;
     const struct bytes body = inquiry->suspect->request.body;
-    const struct bytes unix_lines = replaced(&scratch, body, "\r\n", "\n");
+    const struct bytes unix_lines = bytes_replace(&scratch, body, "\r\n", "\n");
     struct bytes bare = body;
 
     bare.len -= bare.len && bare.data[bare.len - 1] == '\n';
@@ -156,7 +144,7 @@ static const char *changed_newline(const struct inquiry *inquiry)
                      : "a final newline was added to the body after it was signed";
     }
     if (fits(inquiry, verifier, unix_lines) ||
-        fits(inquiry, verifier, replaced(&scratch, unix_lines, "\n", "\r\n")))
+        fits(inquiry, verifier, bytes_replace(&scratch, unix_lines, "\n", "\r\n")))
         return "the body's newlines were changed between LF and CRLF after it was signed";
     return NULL;
 }
@@ -175,7 +163,7 @@ static const char *other_url(const struct inquiry *inquiry)
 
     for (size_t i = 0; url && i <= COUNT_OF(changes); i++) {
         verifier.url = i < COUNT_OF(changes)
-                           ? replaced(arena, bytes_of(url), changes[i][0], changes[i][1]).data
+                           ? bytes_replace(arena, bytes_of(url), changes[i][0], changes[i][1]).data
                            : arena_printf(arena, "%s/", url);
         if (fits(inquiry, &verifier, inquiry->suspect->request.body))
             return arena_printf(arena, "it is signed for the URL %s, and we expect %s",

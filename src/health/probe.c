@@ -6,6 +6,7 @@
 #include "base/json_write.h"
 #include "base/text.h"
 #include "state/folder.h"
+#include "state/spool.h"
 #include "store/schema.h"
 
 #include <fcntl.h>
@@ -21,8 +22,7 @@ static const char *token_at(struct arena *arena, const struct config *config, st
     for (size_t i = 0; i < config->sources.count; i++)
         buffer_printf(&key, "\n%s", text_join(arena, &config->sources.items[i].secrets, "\n"));
     return arena_printf(arena, "%.*s.%s", BYTES_ARG(time),
-                        hex_encode(arena, crypto_hmac(arena, DIGEST_SHA256, buffer_bytes(&key),
-                                                      &(struct bytes_list){ &time, 1 })));
+                        hex_encode(arena, crypto_hmac_sha256(arena, buffer_bytes(&key), time)));
 }
 
 const char *probe_token(struct arena *arena, const struct config *config)
@@ -47,7 +47,7 @@ static void put_printable(struct arena *arena, struct json_writer *json, const c
 
 static void report_state(struct arena *arena, const struct config *config, struct json_writer *json)
 {
-    const char *folder = path_resolve(arena, config->state_dir, "spool");
+    const char *folder = spool_folder(arena, config);
     AUTO(db) struct db *db = db_new(config->database);
     struct error err;
     AUTO(fd) int fd = state_open(folder, "probe", O_WRONLY, &err);

@@ -24,11 +24,6 @@ static const struct scheme v2a = {
     .key_id = KEY_BEFORE_ID,
 };
 
-static struct bytes mac(struct arena *arena, struct bytes key, struct bytes text)
-{
-    return crypto_hmac(arena, DIGEST_SHA256, key, &(struct bytes_list){ &text, 1 });
-}
-
 /* Anyone may ask, which is safe because the answer is under a key of its own. */
 static bool answer_challenge(const struct verifier *verifier, struct message *message,
                              struct http_response *response)
@@ -59,8 +54,8 @@ static bool answer_challenge(const struct verifier *verifier, struct message *me
     } else {
         buffer_add(&material, key->bytes);
     }
-    const struct bytes proof =
-        mac(arena, mac(arena, buffer_bytes(&material), bytes_of("wev-v1")), challenge);
+    const struct bytes proof = crypto_hmac_sha256(
+        arena, crypto_hmac_sha256(arena, buffer_bytes(&material), bytes_of("wev-v1")), challenge);
     http_reply_text(arena, response, HTTP_NO_CONTENT, NO_BYTES);
     http_set_header(arena, &response->headers, "webhook-challenge-response",
                     arena_printf(arena, "%s%s", key->scheme->prefix, base64_encode(arena, proof)));

@@ -26,8 +26,7 @@ static bool answer_challenge(struct message *message, struct http_response *resp
     json_open_object(json, NULL);
     json_put_raw(json, "plainToken", json_raw(token));
     json_put_text(json, "encryptedToken",
-                  hex_encode(arena, crypto_hmac(arena, DIGEST_SHA256, message->secret,
-                                                &(struct bytes_list){ &text, 1 })));
+                  hex_encode(arena, crypto_hmac_sha256(arena, message->secret, text)));
     json_close_object(json);
     http_reply(arena, response, HTTP_OK, "application/json", json_writer_bytes(json));
     return true;

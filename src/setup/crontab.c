@@ -9,13 +9,7 @@
 /* To cron, a bare "%" ends the command. */
 static const char *for_cron(struct arena *arena, const char *word)
 {
-    struct buffer out = { .arena = arena };
-
-    for (struct bytes rest = bytes_of(text_for_shell(arena, word)); rest.data;) {
-        buffer_add(&out, bytes_cut(&rest, "%"));
-        buffer_add_text(&out, rest.data ? "'\\%'" : "");
-    }
-    return buffer_text(&out);
+    return bytes_replace(arena, bytes_of(text_for_shell(arena, word)), "%", "'\\%'").data;
 }
 
 /* A host that allows cron only now and then does not like long processes either. */
@@ -34,11 +28,10 @@ const char *crontab_line(struct arena *arena, const struct config *config, const
 static bool run_crontab(struct arena *arena, const char *command, struct bytes input,
                         struct process_end *end, struct error *err)
 {
-    AUTO(guardian) struct guardian guardian = { 0 };
     const struct process_order order = { command, "/", .input = input, .timeout = MINUTE,
                                          .output_limit = 16 * MIB };
 
-    return process_run(arena, &guardian, &order, end, err);
+    return process_run(arena, &order, end, err);
 }
 
 static bool refuse(const struct process_end *end, struct error *err)

@@ -127,7 +127,7 @@ static const char *check_clock(struct checkup *checkup)
 
 static const char *check_spool(struct checkup *checkup)
 {
-    const char *folder = path_resolve(checkup->arena, checkup->config->state_dir, "spool");
+    const char *folder = spool_folder(checkup->arena, checkup->config);
     struct spool_figures spool = { 0 };
     struct error err;
     AUTO(fd) int fd = state_open(folder, "usage", O_RDWR, &err);

@@ -14,14 +14,13 @@
 /* Runs one of our scripts, which finds `subject` in $SUBJECT. */
 static bool shell_agrees(struct checkup *checkup, const char *script, const char *subject)
 {
-    AUTO(guardian) struct guardian guardian = { 0 };
     struct process_order order = { script, checkup->config->folder, .timeout = 5 * SECOND,
                                    .output_limit = 1 };
     struct process_end end;
     struct error err;
 
     APPEND(checkup->arena, &order.variables, arena_printf(checkup->arena, "SUBJECT=%s", subject));
-    return !process_run(checkup->arena, &guardian, &order, &end, &err) || end.status == 0;
+    return !process_run(checkup->arena, &order, &end, &err) || end.status == 0;
 }
 
 /* NULL if the shell would make something else of it. */

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/units.h"
 #include "health/probe.h"
+#include "state/spool.h"
 
 #include <string.h>
 #include <sys/utsname.h>
@@ -141,7 +142,7 @@ static void check_state(struct checkup *checkup, const struct json *report)
     const char *version = api_text_at(arena, report, "/version");
     const char *spool = api_text_at(arena, report, "/spool_failure");
     const char *database = api_text_at(arena, report, "/database_failure");
-    const char *mark = arena_printf(arena, "%s/spool/probe", config->state_dir);
+    const char *mark = path_resolve(arena, spool_folder(arena, config), "probe");
     const char *share = "run both as one user, or give state_dir a group of both and the mode 2770";
     struct utsname machine = { 0 };
 

@@ -71,6 +71,17 @@ int state_open(const char *folder, const char *name, int flags, struct error *er
     return fd;
 }
 
+int state_open_locked(const char *folder, const char *name, struct error *err)
+{
+    int fd = state_open(folder, name, O_RDWR, err);
+
+    if (fd >= 0 && flock(fd, LOCK_EX) != 0) {
+        file_error(err, "lock", folder);
+        fd_cleanup(&fd);
+    }
+    return fd;
+}
+
 static int compare_names(const void *a, const void *b)
 {
     return strcmp(*(const char *const *)a, *(const char *const *)b);

@@ -12,6 +12,9 @@ MUST_USE bool state_make_folder(const char *path, struct error *err);
  */
 int state_open(const char *folder, const char *name, int flags, struct error *err);
 
+/* The same for reading and writing, once no other process has it so. Closing it unlocks it. */
+int state_open_locked(const char *folder, const char *name, struct error *err);
+
 /* Makes a change to the folder's entries durable. Sets errno on failure. */
 MUST_USE bool state_sync_folder(const char *path);
 

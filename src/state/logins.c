@@ -5,7 +5,6 @@
 #include "state/folder.h"
 
 #include <fcntl.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 /* The file has a time for all addresses, and then one for each hash of an address: until when the
@@ -32,9 +31,9 @@ bool logins_charge(const struct config *config, const char *peer, bool *may_try,
     AUTO(arena) struct arena arena = { 0 };
     const char *folder = folder_of(&arena, config);
     const struct allowance allowances[] = { allowance_of(&arena, peer), { 0, 2 * SECOND, 30 } };
-    AUTO(fd) int fd = state_open(folder, "tries", O_RDWR, err);
+    AUTO(fd) int fd = state_open_locked(folder, "tries", err);
 
-    if (fd < 0 || (flock(fd, LOCK_EX) != 0 && !file_error(err, "lock", folder)))
+    if (fd < 0)
         return false;
     *may_try = true;
     for (size_t i = 0; i < COUNT_OF(allowances) && *may_try; i++) {

@@ -165,9 +165,9 @@ bool ring_keep(const struct config *config, const struct source *source, struct 
     struct arena *arena = message->arena;
     const char *folder = folder_of(arena, config, source->name);
     const size_t size = message->request.body.len;
-    AUTO(fd) int lock = state_open(folder, "ledger", O_RDWR, err);
+    AUTO(fd) int lock = state_open_locked(folder, "ledger", err);
 
-    if (lock < 0 || (flock(lock, LOCK_EX) != 0 && !file_error(err, "lock", folder)))
+    if (lock < 0)
         return false;
 
     const usec now = clock_now();

@@ -12,7 +12,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 enum {
@@ -30,14 +29,14 @@ struct usage {
     usec counted_at;
 };
 
-static const char *folder_of(struct arena *arena, const struct config *config)
+const char *spool_folder(struct arena *arena, const struct config *config)
 {
     return path_resolve(arena, config->state_dir, "spool");
 }
 
 static const char *path_of(struct arena *arena, const struct config *config, const char *name)
 {
-    return path_resolve(arena, folder_of(arena, config), name);
+    return path_resolve(arena, spool_folder(arena, config), name);
 }
 
 static int64_t in_blocks(int64_t size)
@@ -74,11 +73,11 @@ static struct usage count_usage(const char *folder)
 static bool reserve(const struct config *config, const char *folder, size_t size, struct error *err)
 {
     AUTO(arena) struct arena arena = { 0 };
-    AUTO(fd) int fd = state_open(folder, "usage", O_RDWR, err);
+    AUTO(fd) int fd = state_open_locked(folder, "usage", err);
     const int64_t room = (int64_t)config->spool_limit - in_blocks((int64_t)size);
     struct usage usage;
 
-    if (fd < 0 || (flock(fd, LOCK_EX) != 0 && !file_error(err, "lock", folder)))
+    if (fd < 0)
         return false;
     if (pread(fd, &usage, sizeof usage, 0) != sizeof usage || !size ||
         (usage.bytes > room && (clock_now() - usage.counted_at) / RECOUNT_AFTER != 0))
@@ -95,7 +94,7 @@ static bool reserve(const struct config *config, const char *folder, size_t size
 bool spool_write(const struct config *config, const struct event_list *events, struct error *err)
 {
     AUTO(arena) struct arena arena = { 0 };
-    const char *folder = folder_of(&arena, config);
+    const char *folder = spool_folder(&arena, config);
     const struct bytes content = spool_encode(&arena, events);
     const char *stem = arena_printf(&arena, "%017" PRId64 "-%s", events->items[0].received_at,
                                     hex_encode(&arena, crypto_random(&arena, 8)));
@@ -120,7 +119,7 @@ bool spool_write(const struct config *config, const struct event_list *events, s
 bool spool_list(struct arena *arena, const struct config *config, struct strings *names,
                 struct error *err)
 {
-    return state_list(arena, folder_of(arena, config), ".event", names, err);
+    return state_list(arena, spool_folder(arena, config), ".event", names, err);
 }
 
 bool spool_read(struct arena *arena, const struct config *config, const char *name,
@@ -154,7 +153,7 @@ bool spool_set_aside(const struct config *config, const char *name, struct error
 void spool_tidy(const struct config *config)
 {
     AUTO(arena) struct arena arena = { 0 };
-    const char *folder = folder_of(&arena, config);
+    const char *folder = spool_folder(&arena, config);
     struct strings drafts = { 0 };
     struct error ignored; /* a writer counts afresh before it refuses */
 
@@ -174,7 +173,7 @@ bool spool_count(struct arena *arena, const struct config *config, struct spool_
     struct strings waiting = { 0 };
     struct strings damaged = { 0 };
 
-    *figures = (struct spool_figures){ .folder = folder_of(arena, config) };
+    *figures = (struct spool_figures){ .folder = spool_folder(arena, config) };
     if (!spool_list(&scratch, config, &waiting, err) ||
         !state_list(&scratch, figures->folder, ".damaged", &damaged, err))
         return false;

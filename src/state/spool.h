@@ -3,6 +3,8 @@
 
 #include "config/config.h"
 
+const char *spool_folder(struct arena *arena, const struct config *config);
+
 /* When it returns true, the events survive a power cut. */
 MUST_USE bool spool_write(const struct config *config, const struct event_list *events,
                           struct error *err);

@@ -8,10 +8,8 @@
 #include "state/folder.h"
 #include "sweeper/process.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #define CHANNEL_TIMEOUT (10 * SECOND)
@@ -133,12 +131,11 @@ static struct bytes as_text(struct arena *arena, const struct alerts *alerts)
 static bool run_command(struct arena *arena, const struct config *config, struct bytes text,
                         struct error *err)
 {
-    AUTO(guardian) struct guardian guardian = { 0 };
     const struct process_order order = { config->alert_exec, config->folder, .input = text,
                                          .timeout = CHANNEL_TIMEOUT, .output_limit = 200 };
     struct process_end end;
 
-    if (!process_run(arena, &guardian, &order, &end, err))
+    if (!process_run(arena, &order, &end, err))
         return error_prefix(err, "alert_exec");
     return end.status == 0 || error_set(err, ERR_TEMPORARY, "alert_exec: %s: %.*s", end.outcome,
                                         BYTES_ARG(bytes_trim(end.output)));
@@ -193,12 +190,11 @@ bool alerts_announce(const struct config *config, const struct health *health)
 {
     AUTO(arena) struct arena arena = { 0 };
     struct error err;
-    AUTO(fd) int fd = state_open(config->state_dir, "alerts.json", O_RDWR, &err);
+    AUTO(fd) int fd = state_open_locked(config->state_dir, "alerts.json", &err);
     struct bytes stored = NO_BYTES;
     bool is_old_news = false;
 
-    if (fd < 0 || flock(fd, LOCK_EX) != 0 ||
-        !file_read_fd(&arena, fd, "alerts.json", 16 * MIB, &stored, &err))
+    if (fd < 0 || !file_read_fd(&arena, fd, "alerts.json", 16 * MIB, &stored, &err))
         stored = NO_BYTES; /* better said twice than never */
 
     struct alerts alerts = parse_alerts(&arena, stored);

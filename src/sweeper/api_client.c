@@ -117,13 +117,7 @@ void api_call_cancel(struct api_call *call)
 /* Providers quote a wrong key back. */
 static const char *without(struct arena *arena, const char *text, const char *secret)
 {
-    struct buffer out = { .arena = arena };
-
-    for (struct bytes rest = bytes_of(text); secret && rest.data;) {
-        buffer_add(&out, bytes_cut(&rest, secret));
-        buffer_add_text(&out, rest.data ? "..." : "");
-    }
-    return secret ? buffer_text(&out) : text;
+    return secret ? bytes_replace(arena, bytes_of(text), secret, "...").data : text;
 }
 
 static void complete_complaint(struct api_call *call)

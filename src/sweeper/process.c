@@ -184,10 +184,11 @@ bool process_advance(struct process *process, struct process_end *end)
     return false;
 }
 
-bool process_run(struct arena *arena, struct guardian *guardian, const struct process_order *order,
-                 struct process_end *end, struct error *err)
+bool process_run(struct arena *arena, const struct process_order *order, struct process_end *end,
+                 struct error *err)
 {
-    struct process *process = process_start(arena, guardian, order, err);
+    AUTO(guardian) struct guardian guardian = { 0 };
+    struct process *process = process_start(arena, &guardian, order, err);
 
     while (process && !process_advance(process, end))
         poll(NULL, 0, 2);

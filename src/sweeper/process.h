@@ -36,6 +36,5 @@ bool process_advance(struct process *process, struct process_end *end);
 void process_kill(struct process *process, struct process_end *end);
 
 /* From start to end, for callers without a loop. */
-MUST_USE bool process_run(struct arena *arena, struct guardian *guardian,
-                          const struct process_order *order, struct process_end *end,
-                          struct error *err);
+MUST_USE bool process_run(struct arena *arena, const struct process_order *order,
+                          struct process_end *end, struct error *err);
